@@ -49,6 +49,13 @@ linters:
             - { pkg: freshet/internal/shard, desc: it lies above the stages }
             - { pkg: freshet/internal/sqoop, desc: it lies above the stages }
             - { pkg: freshet/internal/verify, desc: it lies above the stages }
+        # Within the service: mirror, then its outlets feed and announce, of which neither imports the other, then what they share.
+        outlets:
+          files: ["${config-path}/internal/mirror/*/*.go", "!$test"]
+          deny:
+            - { pkg: freshet/internal/mirror/announce, desc: &outlet only the service itself starts an outlet }
+            - { pkg: freshet/internal/mirror/feed, desc: *outlet }
+            - { pkg: freshet/cdc, desc: only the service itself reads the log }
         snapshot:
           files: ["${config-path}/{cdc,merge,sink,internal}/**", *not-services, "!$test"]
           deny:

@@ -12,6 +12,7 @@ import (
 	"freshet/internal/config"
 	"freshet/internal/hadoop"
 	"freshet/internal/mirror"
+	"freshet/internal/mirror/announce"
 	"freshet/internal/table"
 	"freshet/sink/hive"
 )
@@ -43,7 +44,7 @@ func logIn(cmd *cobra.Command) error {
 	return hadoop.UseKeytab(keytab, principal)
 }
 
-func completeHive(h *mirror.HiveSettings, storage table.Storage) error {
+func completeHive(h *announce.Settings, storage table.Storage) error {
 	if slices.Equal(h.Metastores, []string{"none"}) {
 		h.Metastores, h.Leave = nil, true
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"freshet/internal/mirror"
+	"freshet/internal/mirror/feed"
 	"freshet/internal/table"
 	"freshet/sink/kafka"
 	"freshet/sink/kafka/debezium"
@@ -18,18 +19,18 @@ const defaultBacklog = 10 << 30
 
 // addKafkaFlags adds flags to run, and returns what completes the configuration once they are parsed.
 func addKafkaFlags(cmd *cobra.Command, c *mirror.Config) (complete func() error) {
-	feed := mirror.FeedSettings{Backlog: defaultBacklog, Send: true}
+	settings := feed.Settings{Backlog: defaultBacklog, Send: true}
 	var securityFile string
 	flags := cmd.Flags()
-	flags.Var(listFlag{&feed.Brokers}, "kafka", "also send rows and changes to the brokers at `host:port`, as Debezium would")
-	flags.StringVar(&feed.Prefix, "kafka-prefix", "freshet", "the `name` that topics start with")
-	flags.Var(nameFlag(&feed.Topics, nil), "kafka-topic", "`TABLE=NAME` for a topic of another name than PREFIX.NAMESPACE.TABLE")
-	flags.StringVar((*string)(&feed.Format), "kafka-format", string(debezium.JSON), "`kind` of message: json, json-schemas or avro")
-	flags.StringVar(&feed.Registry, "kafka-registry", "", "`URL` of the schema registry, for Avro")
+	flags.Var(listFlag{&settings.Brokers}, "kafka", "also send rows and changes to the brokers at `host:port`, as Debezium would")
+	flags.StringVar(&settings.Prefix, "kafka-prefix", "freshet", "the `name` that topics start with")
+	flags.Var(nameFlag(&settings.Topics, nil), "kafka-topic", "`TABLE=NAME` for a topic of another name than PREFIX.NAMESPACE.TABLE")
+	flags.StringVar((*string)(&settings.Format), "kafka-format", string(debezium.JSON), "`kind` of message: json, json-schemas or avro")
+	flags.StringVar(&settings.Registry, "kafka-registry", "", "`URL` of the schema registry, for Avro")
 	flags.StringVar(&securityFile, "kafka-config", "", "`file` of TLS and SASL settings, as kcat takes them")
-	flags.Var(sizeFlag{&feed.Backlog}, "kafka-backlog", "the most changes to keep for Kafka; past it, topics are filled again")
+	flags.Var(sizeFlag{&settings.Backlog}, "kafka-backlog", "the most changes to keep for Kafka; past it, topics are filled again")
 	return func() (err error) {
-		if feed.Brokers == nil {
+		if settings.Brokers == nil {
 			return withoutKafka(cmd, c.Storage)
 		}
 		if c.Keeps() {
@@ -37,12 +38,12 @@ func addKafkaFlags(cmd *cobra.Command, c *mirror.Config) (complete func() error)
 				"leave out --mode and --deletes, or feed Kafka from a second target with --format none")
 		}
 		if securityFile != "" {
-			if feed.Security, err = readSecurity(securityFile); err != nil {
+			if settings.Security, err = readSecurity(securityFile); err != nil {
 				return fmt.Errorf("--kafka-config: %w", err)
 			}
 		}
-		c.Feed = feed
-		return feed.Validate()
+		c.Feed = settings
+		return settings.Validate()
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"freshet/internal/fault"
+	"freshet/internal/mirror/journal"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/source"
@@ -45,8 +47,8 @@ func (f *follower) awaitChanges(ctx context.Context) error {
 	if err := f.awaitLog(ctx); err != nil || f.m.Copy != nil {
 		return err
 	}
-	for f.Storage == table.None && !f.m.Published.Discarded && !f.fed(f.m) {
-		if err := sleep(ctx, lockPoll); err != nil {
+	for f.Storage == table.None && !f.m.Published.Discarded && !f.feed.Filled(f.m) {
+		if err := wait.Sleep(ctx, lockPoll); err != nil {
 			return err
 		}
 	}
@@ -54,13 +56,13 @@ func (f *follower) awaitChanges(ctx context.Context) error {
 		return nil
 	}
 	err := f.wait(ctx, func() time.Time {
-		switch q, last := f.journal.pending(f.m.Stream.ID); {
+		switch q, last := f.journal.Pending(f.m.Stream.ID); {
 		case f.cutDue(last) != nil:
 			return time.Time{}
-		case q.broken || f.Hive.Live && q.eventful(): // a live view cannot show those
+		case q.Broken || f.Hive.Live && q.Eventful(): // a live view cannot show those
 			return time.Time{}
-		case len(q.entries) == 0:
-			f.gauge.explain(segment.Mirror, fault.Fault{})
+		case len(q.Entries) == 0:
+			f.gauge.Explain(segment.Mirror, fault.Fault{})
 			return f.purgeDue()
 		default:
 			return f.nextMerge()
@@ -76,14 +78,9 @@ func (f *follower) awaitChanges(ctx context.Context) error {
 func (f *follower) nextMerge() time.Time {
 	pause := f.sink.Pause(f.m)
 	if pause > f.Every+time.Second && f.failures == 0 {
-		f.gauge.remark(fmt.Sprintf("published every %s, to bound the files that --retain keeps", pause.Round(time.Second)))
+		f.gauge.Remark(fmt.Sprintf("published every %s, to bound the files that --retain keeps", pause.Round(time.Second)))
 	}
 	return f.merged.Add(pause)
-}
-
-// eventful reports an event.
-func (q queue) eventful() bool {
-	return slices.ContainsFunc(q.entries, func(e segment.Entry) bool { return e.Event != nil })
 }
 
 // outdated reports that the published table needs work even without changes.
@@ -108,13 +105,13 @@ func (f *follower) update(ctx context.Context) error {
 }
 
 // applyThrough publishes the table with a queue's entries, which are all up to a segment that ends at a point.
-func (f *follower) applyThrough(ctx context.Context, m *table.Manifest, q queue, number uint64, point source.Point) error {
-	if m.Copy == nil && len(q.entries) == 0 && !f.outdated() {
+func (f *follower) applyThrough(ctx context.Context, m *table.Manifest, q journal.Queue, number uint64, point source.Point) error {
+	if m.Copy == nil && len(q.Entries) == 0 && !f.outdated() {
 		return nil
 	}
 	f.merged = time.Now()
-	span := segment.NewSpan(m.Head().Table, q.entries, m.Stream.From, segment.End)
-	if early := f.overtaken(q.entries); early != nil {
+	span := segment.NewSpan(m.Head().Table, q.Entries, m.Stream.From, segment.End)
+	if early := f.overtaken(q.Entries); early != nil {
 		if m.Copy.Until != m.Stream.From {
 			return f.recopy(ctx, reason(early), table.Needs{Exact: early.Event.Exact})
 		}
@@ -122,7 +119,7 @@ func (f *follower) applyThrough(ctx context.Context, m *table.Manifest, q queue,
 		span = segment.Span{Table: m.Copy.Table, Broken: early}
 	}
 	next, err := f.apply(ctx, m, span)
-	if t := span.Table; errors.Is(err, merge.ErrDiverged) && t.Filtered && t.Schema.Unique && !q.eventful() {
+	if t := span.Table; errors.Is(err, merge.ErrDiverged) && t.Filtered && t.Schema.Unique && !q.Eventful() {
 		return f.refetch(ctx, err)
 	} else if err != nil {
 		return err
@@ -158,10 +155,10 @@ func (f *follower) publish(ctx context.Context, m *table.Manifest, next *table.G
 	purging := !copied && time.Now().After(f.purgeDue())
 	changed := copied || !same(m.Published, next)
 	if copied {
-		f.gauge.hold(segment.Kafka, time.Now(), fault.Fault{})
+		f.gauge.Hold(segment.Kafka, time.Now(), fault.Fault{})
 	}
 	if changed {
-		defer f.gauge.revise()()
+		defer f.gauge.Revise()()
 		if err := f.sink.Assemble(ctx, m, next); err != nil {
 			return err
 		}
@@ -179,8 +176,8 @@ func (f *follower) publish(ctx context.Context, m *table.Manifest, next *table.G
 	if err := f.save(ctx, m); err != nil {
 		return err
 	}
-	f.outage.end(f.logger, "resumed")
-	f.failures, f.retry, f.published = 0, backoff{}, f.copied
+	f.outage.End(f.logger, "resumed")
+	f.failures, f.retry, f.published = 0, wait.Backoff{}, f.copied
 	if !changed {
 		return nil
 	}
@@ -204,7 +201,7 @@ func (f *follower) show(ctx context.Context, purged bool) error {
 }
 
 func (f *follower) collect(ctx context.Context, idle bool) (time.Time, error) {
-	return f.sink.Collect(ctx, f.m, f.board.pinned(), idle)
+	return f.sink.Collect(ctx, f.m, f.board.Pinned(), idle)
 }
 
 // same reports that readers could not tell next from the published generation.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"freshet/internal/mirror/journal"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/source"
@@ -76,7 +77,7 @@ func (f *follower) changes(ctx context.Context, span segment.Span, replay bool) 
 }
 
 func (f *follower) logged(ctx context.Context, span segment.Span) merge.Changes {
-	return func(add func(*segment.Block) error) error { return span.Each(ctx, f.journal.reader, add) }
+	return func(add func(*segment.Block) error) error { return span.Each(ctx, f.journal.Reader, add) }
 }
 
 // succession leads from a table's head to its next generation, in one step or several.
@@ -135,7 +136,7 @@ func (s *succession) truncate(ctx context.Context) error {
 // complete rows and tombstones, in base's stored columns and table.Removed. It
 // returns nil if entries hold what only a new base can show.
 func (f *follower) overlay(ctx context.Context, engine *merge.Engine, base *table.Manifest, older []*table.Generation, entries []segment.Entry, dir string) (*table.Generation, error) {
-	if (queue{entries: entries}).eventful() {
+	if (journal.Queue{Entries: entries}).Eventful() {
 		return nil, nil
 	}
 	g := base.Published

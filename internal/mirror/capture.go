@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"freshet/cdc"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/segment"
 	"freshet/internal/source"
 	"freshet/internal/table"
@@ -30,7 +31,7 @@ type capture struct {
 // openLog finds where to read from. If the log does not continue the stored
 // position, it breaks the streams, and their tables are copied again.
 func (s *session) openLog(ctx context.Context, manifests []*table.Manifest) (source.Position, error) {
-	last, _ := s.journal.newest()
+	last, _ := s.journal.Newest()
 	if last.Position != nil {
 		from, err := s.log.Open(ctx, *last.Position)
 		switch {
@@ -52,7 +53,7 @@ func (s *session) openLog(ctx context.Context, manifests []*table.Manifest) (sou
 	if err != nil {
 		return from, err
 	}
-	return from, s.journal.commit(ctx, nil, func(f *segment.Footer) { f.Position = &from })
+	return from, s.journal.Commit(ctx, nil, func(f *segment.Footer) { f.Position = &from })
 }
 
 // breakStreams ends some streams and moves the position, in one segment.
@@ -61,19 +62,19 @@ func (s *session) breakStreams(ctx context.Context, manifests []*table.Manifest,
 	if err != nil {
 		return err
 	}
-	last, _ := s.journal.newest()
+	last, _ := s.journal.Newest()
 	at := segment.Transaction{Point: last.Position.Point, Time: last.Complete.UnixMicro()}
 	for _, m := range manifests {
 		if m.Stream != nil && which(m.Stream) {
 			draft.Note(m.Stream.ID, at, source.Event{Kind: source.Broken, Reason: reason})
 		}
 	}
-	return s.journal.commit(ctx, draft, func(f *segment.Footer) { f.Position = to })
+	return s.journal.Commit(ctx, draft, func(f *segment.Footer) { f.Position = to })
 }
 
 // startReading opens the log, and has it read from then on. It sets the goal.
 func (s *session) startReading(ctx context.Context, manifests []*table.Manifest) error {
-	stored, _ := s.journal.newest()
+	stored, _ := s.journal.Newest()
 	from, err := s.openLog(ctx, manifests)
 	if err != nil {
 		return err
@@ -118,14 +119,14 @@ func (s *session) sync(ctx context.Context) (source.Point, error) {
 func (s *session) keepBeating(ctx context.Context) error {
 	const patience = time.Second
 	for {
-		if err := sleep(ctx, target.Heartbeat-patience); err != nil {
+		if err := wait.Sleep(ctx, target.Heartbeat-patience); err != nil {
 			return err
 		}
 		if err := s.feel(ctx); err != nil {
 			return err
 		}
-		_, committed := s.journal.newest()
-		signal(s.beat)
+		_, committed := s.journal.Newest()
+		wait.Signal(s.beat)
 		select {
 		case <-committed:
 		case <-time.After(patience):
@@ -155,8 +156,8 @@ func (s *session) feel(ctx context.Context) error {
 // await returns once the log is stored up to p, or the stream is broken.
 func (s *session) await(ctx context.Context, stream uint64, p source.Point) error {
 	for {
-		last, committed := s.journal.newest()
-		if last.Position.Point >= p || stream != 0 && s.journal.broken(stream) {
+		last, committed := s.journal.Newest()
+		if last.Position.Point >= p || stream != 0 && s.journal.Broken(stream) {
 			return nil
 		}
 		s.recorder.want(p)

@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"freshet/cdc"
 	"freshet/internal/fault"
+	"freshet/internal/mirror/feed"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/source"
@@ -201,4 +203,17 @@ func unmirrored(name row.Name, f fault.Fault) *fault.Fault {
 		f.Cause = fmt.Sprintf("cannot mirror %s: %s", name, f.Cause)
 	}
 	return &f
+}
+
+// checkFeed finds what would keep the feed from working, before anything is written.
+// Brokers that the target has been feeding are only away, which must not stall the mirror.
+func (c *contender) checkFeed(ctx context.Context) error {
+	if !c.Feed.Send {
+		return nil
+	}
+	var former struct{ Feed feed.Settings }
+	if c.newest != nil && json.Unmarshal(c.newest.Writer.Settings, &former) == nil && slices.Equal(former.Feed.Brokers, c.Feed.Brokers) {
+		return nil
+	}
+	return c.Feed.Check(ctx)
 }

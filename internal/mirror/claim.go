@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"freshet/internal/connect"
+	"freshet/internal/mirror/outlet"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/source"
@@ -156,12 +158,12 @@ func (t *term) fence(ctx context.Context) error {
 func (t *term) seize(ctx context.Context, server source.Server, id string) (err error) {
 	for t.lock == nil && err == nil {
 		// A contender that won the lock meanwhile has won the target too.
-		if err = t.store.Remove(ctx, path.Join(t.desk, "probe")); err == nil {
+		if err = outlet.CheckFence(ctx, t.store, t.desk); err == nil {
 			err = server.Evict(ctx, id)
 		}
 		for tries := 0; t.lock == nil && err == nil && tries < 100; tries++ {
 			if t.lock, err = server.TryLock(ctx, id); t.lock == nil && err == nil {
-				err = sleep(ctx, lockPoll/10)
+				err = wait.Sleep(ctx, lockPoll/10)
 			}
 		}
 	}

@@ -53,7 +53,7 @@ func (f *follower) prepare(ctx context.Context) error {
 	m.MergeKey = f.mergeKeyOf(stream.Table)
 	m.Began = cmp.Or(m.Began, time.Now().UTC())
 	m.Copy = &table.Copy{Generation: table.Generation{Dir: f.stamp(folder.Prefix), Table: stream.Table, Form: form}, Expected: listing.Rows}
-	m.Stream = &table.Stream{ID: stream.ID, After: stream.After, Applied: f.journal.open(stream.ID, nil, f.wake)}
+	m.Stream = &table.Stream{ID: stream.ID, After: stream.After, Applied: f.journal.Open(stream.ID, nil, f.wake)}
 	f.streams.Follow(stream)
 	f.copied, f.published = true, false
 	return f.save(ctx, m)
@@ -63,7 +63,7 @@ func (f *follower) prepare(ctx context.Context) error {
 func (f *follower) copy(ctx context.Context) error {
 	c := f.m.Copy
 	resumed := len(c.Left) < c.Splits
-	if q, _ := f.journal.pending(f.m.Stream.ID); q.broken && (resumed || !f.copied) {
+	if q, _ := f.journal.Pending(f.m.Stream.ID); q.Broken && (resumed || !f.copied) {
 		return snapshot.ErrChanged
 	}
 	progress := f.Progress.begin(f.name, c.Rows(), c.Expected)

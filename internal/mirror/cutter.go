@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"freshet/internal/cut"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/segment"
 	"freshet/internal/source"
 )
@@ -34,7 +35,7 @@ func (s *session) startCutting(ctx context.Context, from source.Position, contin
 	if continued {
 		s.beforeCut = from.Point
 	}
-	last, _ := s.journal.newest()
+	last, _ := s.journal.Newest()
 	cuts := last.Cuts
 	if s.schedule == nil {
 		cuts = segment.Cuts{Last: cuts.Last}
@@ -48,7 +49,7 @@ func (s *session) startCutting(ctx context.Context, from source.Position, contin
 	if cuts.After.Equal(last.Cuts.After) {
 		return nil
 	}
-	return s.journal.commit(ctx, nil, func(f *segment.Footer) { f.Cuts = cuts })
+	return s.journal.Commit(ctx, nil, func(f *segment.Footer) { f.Cuts = cuts })
 }
 
 // cutsBy reports that a cut is due by a time of the source's.
@@ -63,7 +64,7 @@ func (s *session) keepCutting(ctx context.Context) error {
 		due := s.schedule.Next(s.sourceNow())
 		for now := s.sourceNow(); due.IsZero() || now.Before(due); now = s.sourceNow() {
 			// In steps, as a clock may be set meanwhile.
-			if err := sleep(ctx, min(due.Sub(now).Abs(), time.Second)); err != nil {
+			if err := wait.Sleep(ctx, min(due.Sub(now).Abs(), time.Second)); err != nil {
 				return err
 			}
 		}
@@ -86,11 +87,11 @@ func (s *session) noteCuts(f *segment.Footer, sealed sealed, passed []probe, com
 	s.beforeCut = max(s.beforeCut, sealed.latestEnd)
 	var probed time.Time
 	for _, p := range passed {
-		if probed = later(probed, p.complete().Add(p.ahead)); p.answered.Add(p.ahead).Before(next) {
+		if probed = wait.Later(probed, p.complete().Add(p.ahead)); p.answered.Add(p.ahead).Before(next) {
 			s.beforeCut = max(s.beforeCut, p.point)
 		}
 	}
-	c.After, c.Open = later(later(c.After, sealed.latest), later(probed, coming)).UTC(), slices.Clone(c.Open)
+	c.After, c.Open = wait.Later(wait.Later(c.After, sealed.latest), wait.Later(probed, coming)).UTC(), slices.Clone(c.Open)
 	for ; !next.IsZero() && !next.After(c.After); next = s.schedule.Next(next) {
 		// Under another zone or schedule a name may come again, which must keep its one meaning.
 		if name := s.schedule.Name(next); name > c.Last {
@@ -108,11 +109,4 @@ func (s *session) noteCuts(f *segment.Footer, sealed sealed, passed []probe, com
 		}
 	}
 	return news
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -9,6 +9,7 @@ import (
 
 	"freshet/internal/connect"
 	"freshet/internal/fault"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/source"
 	"freshet/internal/store"
@@ -73,7 +74,7 @@ func whileVacant(ctx context.Context, dial connect.Dialer, st store.Store, use f
 	for range 10 {
 		lock, err := c.source.TryLock(ctx, c.newest.Writer.Target)
 		if lock == nil {
-			if err := cmp.Or(err, sleep(ctx, lockPoll)); err != nil {
+			if err := cmp.Or(err, wait.Sleep(ctx, lockPoll)); err != nil {
 				return err
 			}
 			continue

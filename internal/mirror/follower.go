@@ -10,6 +10,8 @@ import (
 
 	"freshet/cdc"
 	"freshet/internal/fault"
+	"freshet/internal/mirror/outlet"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/source"
@@ -20,12 +22,8 @@ import (
 	"freshet/snapshot"
 )
 
-const (
-	// A table that keeps failing is tried again after pauses of up to retryLimit,
-	// and a run with Once gives it up after maxFailures.
-	retryLimit  = 10 * time.Second
-	maxFailures = 8
-)
+// maxFailures is after how many a run with Once gives a table up.
+const maxFailures = 8
 
 // follower takes one table through its states, in a goroutine of its own.
 type follower struct {
@@ -36,8 +34,8 @@ type follower struct {
 	m     *table.Manifest
 	wake  chan struct{}
 	inbox inbox
-	board board
-	gauge gauge
+	board outlet.Board
+	gauge outlet.Gauge
 
 	started             bool
 	finished, announced chan struct{}
@@ -50,9 +48,9 @@ type follower struct {
 	due source.Point
 	// rest is the time before which no copy begins, and merged when the last merge did.
 	rest, merged time.Time
-	retry        backoff
+	retry        wait.Backoff
 	failures     int
-	outage       outage
+	outage       wait.Outage
 }
 
 // sessionError is a failure after which only the target knows the table's state.
@@ -70,10 +68,11 @@ func (s *session) newFollower(m *table.Manifest, pending []segment.Entry) *follo
 		session: s, name: m.Name, logger: s.Log.With("table", m.Name.String()), m: m, untidy: m.Number > 0,
 		wake: make(chan struct{}, 1), finished: make(chan struct{}), announced: make(chan struct{}),
 	}
-	f.board.post(m)
+	f.board.Post(m)
 	f.watchOutlets()
+	s.feed.Add(f.asTable())
 	if m.Stream != nil {
-		s.journal.open(m.Stream.ID, pending, f.wake)
+		s.journal.Open(m.Stream.ID, pending, f.wake)
 	}
 	return f
 }
@@ -97,8 +96,8 @@ func (f *follower) rejoin(ctx context.Context) error {
 			return err
 		}
 	}
-	q, _ := f.journal.pending(f.m.Stream.ID)
-	if span := segment.NewSpan(f.m.Head().Table, q.entries, 0, segment.End); span.Broken == nil {
+	q, _ := f.journal.Pending(f.m.Stream.ID)
+	if span := segment.NewSpan(f.m.Head().Table, q.Entries, 0, segment.End); span.Broken == nil {
 		f.streams.Follow(&cdc.Stream{ID: f.m.Stream.ID, After: f.m.Stream.After, Table: span.Table})
 	}
 	return nil
@@ -175,8 +174,8 @@ func (f *follower) recover(ctx context.Context, cause error) error {
 	case f.Once && known != nil:
 		return cause
 	default:
-		f.gauge.explain(segment.Mirror, fault.Public(cause))
-		if f.outage.note(f.logger, "failed; trying again", cause); reading && f.m.Stream == nil {
+		f.gauge.Explain(segment.Mirror, fault.Public(cause))
+		if f.outage.Note(f.logger, "failed; trying again", cause); reading && f.m.Stream == nil {
 			err = f.list(ctx) // it may just have been dropped
 		}
 	}
@@ -186,7 +185,7 @@ func (f *follower) recover(ctx context.Context, cause error) error {
 	if f.Once && f.failures >= maxFailures {
 		return f.giveUp(fault.Fault{Cause: cause.Error(), Cure: "run again when that has passed"})
 	}
-	return sleep(ctx, f.retry.next(retryLimit))
+	return wait.Sleep(ctx, f.retry.Next(wait.LongestPause))
 }
 
 // tidy removes what an unfinished step, or a killed process, has left.
@@ -229,13 +228,13 @@ func (f *follower) save(ctx context.Context, m *table.Manifest) error {
 	if err := f.chore(ctx, func() error { return m.Commit(ctx, f.store) }); err != nil {
 		return sessionError{err}
 	}
-	f.gauge.commit(m.Revised())
-	f.gauge.explain(segment.Mirror, fault.Fault{})
-	f.board.post(m)
+	f.gauge.Commit(m.Revised())
+	f.gauge.Explain(segment.Mirror, fault.Fault{})
+	f.board.Post(m)
 	if old := f.m.Stream; old != nil && (m.Stream == nil || m.Stream.ID != old.ID) {
 		f.unfollow(old.ID)
 	} else if old != nil {
-		f.journal.release(old.ID, m.Stream.Applied)
+		f.journal.Release(old.ID, m.Stream.Applied)
 	}
 	// A copy that is given up leaves its files.
 	f.untidy = f.untidy || f.m.Copy != nil && m.Copy == nil && m.State != table.Streaming
@@ -245,11 +244,11 @@ func (f *follower) save(ctx context.Context, m *table.Manifest) error {
 
 // complete returns a time before which the table, which has a stream, has every commit.
 func (f *follower) complete() time.Time {
-	q, last := f.journal.pending(f.m.Stream.ID)
-	return last.CompleteWithout(q.entries)
+	q, last := f.journal.Pending(f.m.Stream.ID)
+	return last.CompleteWithout(q.Entries)
 }
 
 func (f *follower) unfollow(stream uint64) {
 	f.streams.Unfollow(f.name, stream)
-	f.journal.close(stream)
+	f.journal.Close(stream)
 }

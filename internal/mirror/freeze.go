@@ -3,13 +3,10 @@ package mirror
 import (
 	"context"
 	"slices"
-	"time"
 
+	"freshet/internal/mirror/journal"
 	"freshet/internal/segment"
-	"freshet/internal/source"
 	"freshet/internal/table"
-	"freshet/sink/folder"
-	"freshet/sink/hive"
 )
 
 // canCut reports that a table has yet to make a cut, and can be brought to just its commit.
@@ -28,10 +25,10 @@ func (f *follower) cutDue(last segment.Footer) *segment.Cut {
 
 // makeCuts takes the table through the cuts that are due. It returns what is
 // pending after them, and ok unless the table's stream has ended on the way.
-func (f *follower) makeCuts(ctx context.Context) (q queue, last segment.Footer, ok bool, err error) {
+func (f *follower) makeCuts(ctx context.Context) (q journal.Queue, last segment.Footer, ok bool, err error) {
 	for err == nil && f.m.Stream != nil {
-		_, committed := f.journal.newest()
-		q, last = f.journal.pending(f.m.Stream.ID)
+		_, committed := f.journal.Newest()
+		q, last = f.journal.Pending(f.m.Stream.ID)
 		switch c := f.cutDue(last); {
 		case c == nil:
 			return q, last, true, nil
@@ -44,7 +41,7 @@ func (f *follower) makeCuts(ctx context.Context) (q queue, last segment.Footer, 
 		case f.doubts(q, *c):
 			return q, last, true, nil
 		default:
-			err = f.makeCut(ctx, q.through(c.Segment), *c)
+			err = f.makeCut(ctx, q.Through(c.Segment), *c)
 		}
 	}
 	return q, last, false, err
@@ -52,29 +49,19 @@ func (f *follower) makeCuts(ctx context.Context) (q queue, last segment.Footer, 
 
 // doubts reports that the table may have been rewritten before a cut. PostgreSQL's
 // log holds no DDL, so a break says when that was noticed, and not when it happened.
-func (f *follower) doubts(q queue, c segment.Cut) bool {
+func (f *follower) doubts(q journal.Queue, c segment.Cut) bool {
 	if f.footer.Writer.Identity.Product == "postgres" {
-		return q.through(c.Sure).broken
+		return q.Through(c.Sure).Broken
 	}
-	return q.through(c.Segment).broken
-}
-
-// through returns the part of a queue up to a segment.
-func (q queue) through(number uint64) (part queue) {
-	for _, e := range q.entries {
-		if e.Segment <= number {
-			part.entries, part.broken = append(part.entries, e), part.broken || e.Event != nil && e.Event.Kind == source.Broken
-		}
-	}
-	return part
+	return q.Through(c.Segment).Broken
 }
 
 // makeCut publishes the table at a cut, and freezes that generation: files, then the manifest, then the mark.
-func (f *follower) makeCut(ctx context.Context, q queue, c segment.Cut) error {
+func (f *follower) makeCut(ctx context.Context, q journal.Queue, c segment.Cut) error {
 	if err := f.applyThrough(ctx, f.amended(), q, c.Segment, c.Point); err != nil || !canCut(f.m, c) {
 		return err
 	}
-	defer f.gauge.revise()()
+	defer f.gauge.Revise()()
 	m := f.amended()
 	if err := f.sink.Freeze(ctx, m, c.Name); err != nil {
 		return err
@@ -94,30 +81,3 @@ func (f *follower) missCuts(m *table.Manifest, last segment.Footer) {
 		}
 	}
 }
-
-// cutsTable shows a table's cuts in Hive, and removes those that it shows no more.
-type cutsTable struct {
-	hive.Cuts
-	f     *follower
-	shown string // the newest
-}
-
-// ShownSince has no generation kept, as cuts have files of their own.
-func (*cutsTable) ShownSince(context.Context) (time.Time, error) { return time.Time{}, nil }
-
-func (t *cutsTable) show(ctx context.Context, m *table.Manifest, comments *source.Comments, recheck bool) (time.Time, error) {
-	newest := m.Cuts.Newest().Name
-	if newest == "" || newest == t.shown && !recheck {
-		return time.Time{}, nil
-	}
-	if err := t.Show(ctx, m.Cuts.Kept, comments); err != nil {
-		return time.Time{}, err
-	}
-	if err := folder.SweepCuts(ctx, t.f.store, m); err != nil {
-		return time.Time{}, err
-	}
-	t.shown = newest
-	return time.Time{}, nil
-}
-
-func (*cutsTable) await(ctx context.Context, changed <-chan struct{}) { awaitManifest(ctx, changed) }

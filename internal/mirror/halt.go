@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"freshet/internal/fault"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/table"
 	"freshet/snapshot"
 )
@@ -28,7 +29,7 @@ func (f *follower) halt(ctx context.Context, state table.State, why fault.Fault)
 	}
 	if state == table.Stopped || state == table.Excluded {
 		if err := f.log.Withdraw(ctx, f.name); err != nil {
-			f.logger.Warn("the source still logs the table for us", explain(err)...)
+			f.logger.Warn("the source still logs the table for us", wait.Explain(err)...)
 		}
 	}
 	return nil

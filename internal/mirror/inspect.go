@@ -189,7 +189,7 @@ func (in *inspector) inspectOutlets(ctx context.Context, reached bool) {
 		settings = in.checkHive(ctx)
 	}
 	if in.Hive.Metastores != nil {
-		in.report.Add("metastore", "answers, and no table's name is taken", settings, in.Hive.ask(func(client *hive.Client) error { return in.inspectHive(ctx, client) }))
+		in.report.Add("metastore", "answers, and no table's name is taken", settings, in.Hive.Ask(func(client *hive.Client) error { return in.inspectHive(ctx, client) }))
 	} else if settings != nil {
 		in.report.Add("metastore", "", settings)
 	}

@@ -58,7 +58,7 @@ func (s *session) behind(ctx context.Context) time.Duration {
 
 // measureLog keeps the last figures if the source gives none: they are no reason to hold up rows.
 func (s *session) measureLog(ctx context.Context, r *reading) {
-	last, _ := s.journal.newest()
+	last, _ := s.journal.Newest()
 	if last.Position == nil {
 		return
 	}

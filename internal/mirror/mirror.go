@@ -19,6 +19,7 @@ import (
 	"freshet/cdc"
 	"freshet/internal/connect"
 	"freshet/internal/fault"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/segment"
 	"freshet/internal/source"
 	"freshet/internal/spark"
@@ -41,9 +42,6 @@ type Config struct {
 	// Renderer, if set, makes each session's.
 	Renderer func(Workshop) Renderer
 }
-
-// oncePatience is how long a run with Once goes on trying before it gives up.
-const oncePatience = 30 * time.Second
 
 // Unmirrored ends a run with Once that left tables behind. It has a fault for each.
 type Unmirrored []*fault.Fault
@@ -68,7 +66,7 @@ type process struct {
 	served bool
 	// lost is set if reading the log showed what opening it had not: that it does not go on from a position.
 	lost   *lostLog
-	outage outage
+	outage wait.Outage
 }
 
 // Run mirrors the source to the target until ctx ends, or with Once until it is done.
@@ -76,14 +74,14 @@ func Run(ctx context.Context, c Config) error {
 	c.Dial = c.writerDialer()
 	c.Monitor = cmp.Or(c.Monitor, &Monitor{})
 	p := &process{Config: c}
-	var retry backoff
+	var retry wait.Backoff
 	for {
 		began := time.Now()
 		err := p.attempt(ctx)
 		if lasted := time.Since(began); p.Once {
-			retry.total += min(lasted, oncePatience/3)
-		} else if lasted > oncePatience {
-			retry = backoff{}
+			retry.Total += min(lasted, wait.Patience/3)
+		} else if lasted > wait.Patience {
+			retry = wait.Backoff{}
 		}
 		if err != nil && ctx.Err() == nil {
 			c.Monitor.Interrupt(err)
@@ -94,11 +92,11 @@ func Run(ctx context.Context, c Config) error {
 			return cmp.Or(ctx.Err(), err)
 		case p.deposed:
 			p.Log.Warn("another process has taken over")
-		case !p.checked && !p.resumes(ctx) || unmirrored || fault.Of(err) != nil && (p.Once || !p.served) || p.Once && retry.total > oncePatience:
+		case !p.checked && !p.resumes(ctx) || unmirrored || fault.Of(err) != nil && (p.Once || !p.served) || p.Once && retry.Total > wait.Patience:
 			return err
 		default:
-			p.outage.note(p.Log, "interrupted; trying again", err)
-			if err := sleep(ctx, retry.next(5*time.Second)); err != nil {
+			p.outage.Note(p.Log, "interrupted; trying again", err)
+			if err := wait.Sleep(ctx, retry.Next(5*time.Second)); err != nil {
 				return err
 			}
 		}
@@ -130,12 +128,12 @@ func (p *process) attempt(ctx context.Context) error {
 	}
 	defer term.end(ctx)
 	s := newSession(p.Config, src, term)
-	s.resumed = func() { p.outage.end(p.Log, "resumed") }
+	s.resumed = func() { p.outage.End(p.Log, "resumed") }
 	if p.served = true; p.lost != nil {
 		p.lost.Log, s.log = s.log, p.lost
 	}
 	if err = s.serve(ctx); errors.Is(err, cdc.ErrLost) {
-		last, _ := s.journal.newest()
+		last, _ := s.journal.Newest()
 		p.lost = &lostLog{at: last.Position, cause: err}
 	}
 	return err
@@ -156,39 +154,19 @@ func (l *lostLog) Open(ctx context.Context, from source.Position) (source.Positi
 	return l.Log.Open(ctx, from)
 }
 
-// explain returns an error as attributes for the log, with its cure if it has one.
-func explain(err error) []any {
-	if f := fault.Of(err); f != nil {
-		return []any{"cause", f.Cause, "fix", f.Cure}
-	}
-	return []any{"cause", err.Error()}
-}
-
-// backoff gives pauses that double.
-type backoff struct{ last, total time.Duration }
-
-func (b *backoff) next(limit time.Duration) time.Duration {
-	b.last = min(max(2*b.last, 100*time.Millisecond), limit)
-	b.total += b.last
-	return b.last
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return ctx.Err()
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-// signal wakes whoever waits on a channel of capacity 1, now or next.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
+// Persist calls run until it succeeds or ctx ends. It serves a process that must
+// not end because a source fails from the start.
+func Persist(ctx context.Context, log *slog.Logger, run func() error) error {
+	var retry wait.Backoff
+	var failing wait.Outage
+	for {
+		err := run()
+		if err == nil || ctx.Err() != nil {
+			return ctx.Err()
+		}
+		failing.Note(log, "cannot start; trying again", err)
+		if err := wait.Sleep(ctx, retry.Next(10*time.Second)); err != nil {
+			return err
+		}
 	}
 }

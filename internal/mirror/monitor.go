@@ -103,17 +103,17 @@ func interruption(cause error) fault.Fault {
 
 // state returns what target.Load would, from memory.
 func (s *session) state() *target.State {
-	last, _ := s.journal.newest()
+	last, _ := s.journal.Newest()
 	state := &target.State{Footer: &last, Pending: map[uint64][]segment.Entry{}}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range s.followers {
-		m, _ := f.board.latest()
+		m, _ := f.board.Latest()
 		if m.Number > 0 {
 			state.Tables = append(state.Tables, m)
 		}
 		if m.Stream != nil {
-			state.Pending[m.Stream.ID], _, _ = s.journal.unapplied(m.Stream.ID)
+			state.Pending[m.Stream.ID], _, _ = s.journal.Unapplied(m.Stream.ID)
 		}
 	}
 	slices.SortFunc(state.Tables, func(a, b *table.Manifest) int { return strings.Compare(a.Name.String(), b.Name.String()) })

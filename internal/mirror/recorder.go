@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"freshet/cdc"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/source"
@@ -153,7 +154,7 @@ func (r *recorder) Commit(end source.Point, resume func() string) error {
 	r.read.Store(uint64(end))
 	<-r.turn
 	if r.awaited() {
-		signal(r.due)
+		wait.Signal(r.due)
 	}
 	return nil
 }
@@ -161,7 +162,7 @@ func (r *recorder) Commit(end source.Point, resume func() string) error {
 func (r *recorder) soil() {
 	if !r.dirty {
 		r.dirty = true
-		signal(r.due)
+		wait.Signal(r.due)
 	}
 }
 
@@ -171,7 +172,7 @@ func (r *recorder) want(p source.Point) {
 		r.wanted.CompareAndSwap(old, uint64(p))
 	}
 	if r.awaited() {
-		signal(r.due)
+		wait.Signal(r.due)
 	}
 }
 

@@ -51,6 +51,9 @@ func Refuse(err error) error { return refusal{err} }
 // spareTime is how long the generation before the last is kept for its files, where a clone is a real copy.
 const spareTime = time.Hour
 
+// tidyEvery is how soon a renderer repairs what a paused former writer has done.
+const tidyEvery = 10 * time.Second
+
 // rendered is the sink of plain tables that have a Renderer. Their pointer moves last, and so tells that all is shown.
 type rendered struct {
 	*folder.Sink
@@ -107,12 +110,12 @@ func (r *rendered) Collect(ctx context.Context, m *table.Manifest, pinned time.T
 		}
 	}
 	_, err := r.Sink.Collect(ctx, m, pinned, true)
-	return time.Now().Add(recheckEvery), err
+	return time.Now().Add(tidyEvery), err
 }
 
 // tidy has the renderer tidy after each change, and otherwise now and then.
 func (r *rendered) tidy(ctx context.Context, m *table.Manifest) error {
-	if at, ok := r.tidied.Load(m.Name); ok && time.Since(at.(time.Time)) < recheckEvery {
+	if at, ok := r.tidied.Load(m.Name); ok && time.Since(at.(time.Time)) < tidyEvery {
 		return nil
 	}
 	began := time.Now()

@@ -44,8 +44,8 @@ func (s Settings) outlets() []segment.Outlet {
 // watchOutlets starts a follower's gauge from what the former writer has reported.
 func (f *follower) watchOutlets() {
 	former, revised := f.footer.Report, f.m.Revised()
-	f.gauge.revised = revised
-	f.gauge.watch(f.name, segment.Mirror, time.Time{})
+	f.gauge.Commit(revised)
+	f.gauge.Watch(f.name, segment.Mirror, time.Time{})
 	for _, outlet := range f.outlets() {
 		var from time.Time
 		if i := slices.IndexFunc(former.Delays, func(d segment.Delay) bool { return d.Outlet == outlet && d.Concerns(f.name) }); i >= 0 {
@@ -59,14 +59,14 @@ func (f *follower) watchOutlets() {
 		case from.IsZero() && !revised.Before(former.Taken):
 			from = former.Taken
 		}
-		f.gauge.watch(f.name, outlet, from)
+		f.gauge.Watch(f.name, outlet, from)
 	}
 }
 
 // shown notes that the sink has shown the committed manifest.
 func (f *follower) shown() {
-	f.gauge.show(f.outlets()[0], f.m.Revised())
-	f.gauge.explain(f.outlets()[0], fault.Fault{})
+	f.gauge.Show(f.outlets()[0], f.m.Revised())
+	f.gauge.Explain(f.outlets()[0], fault.Fault{})
 }
 
 // showing notes the outcome of a call that has the sink show the committed manifest.
@@ -74,21 +74,21 @@ func (f *follower) showing(err error) error {
 	if err == nil {
 		f.shown()
 	} else {
-		f.gauge.explain(f.outlets()[0], fault.Public(err))
+		f.gauge.Explain(f.outlets()[0], fault.Public(err))
 	}
 	return err
 }
 
 // commit stores the next segment, with a report that is no older than age.
 func (s *session) commit(ctx context.Context, d *segment.Draft, age time.Duration, amend func(*segment.Footer)) error {
-	return s.journal.commit(ctx, d, func(f *segment.Footer) {
+	return s.journal.Commit(ctx, d, func(f *segment.Footer) {
 		reading := s.meter.Load()
 		if f.Clock = reading.clock; time.Since(f.Report.Taken).Abs() >= age {
 			s.report(f)
 			f.Report.Retained, f.Report.Purge, f.Report.Behind = reading.retained, reading.purge, s.probes.newest().behind
 		}
 		if d != nil {
-			s.feedFrom(f.Number)
+			s.feed.Expect(f.Number)
 		}
 		amend(f)
 	})
@@ -106,11 +106,11 @@ func (s *session) report(f *segment.Footer) {
 	}
 	unbegun := maps.Clone(s.listings)
 	for name, follower := range s.followers {
-		m, _ := follower.board.latest()
+		m, _ := follower.board.Latest()
 		if m.Number > 0 && m.State != table.Dropped && m.State != table.Excluded {
 			delete(unbegun, name)
 		}
-		delays, manifests = follower.gauge.read(delays), append(manifests, m)
+		delays, manifests = follower.gauge.Read(delays), append(manifests, m)
 	}
 	for name := range unbegun {
 		d := segment.Delay{Outlet: segment.Mirror, Table: name, From: r.Taken}
@@ -119,7 +119,7 @@ func (s *session) report(f *segment.Footer) {
 		}
 		delays = append(delays, d)
 	}
-	r.Delays = abridge(s.feedGauge.read(delays))
+	r.Delays = abridge(s.feed.Delays(delays))
 	f.Report = r
 	f.Cuts.Open = slices.DeleteFunc(slices.Clone(f.Cuts.Open), func(c segment.Cut) bool {
 		return c.Sure != 0 && !slices.ContainsFunc(manifests, func(m *table.Manifest) bool { return canCut(m, c) })

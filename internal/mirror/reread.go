@@ -19,13 +19,13 @@ func (f *follower) spanTo(ctx context.Context, view snapshot.View, m *table.Mani
 	if err := f.await(ctx, m.Stream.ID, view.From()); err != nil {
 		return segment.Span{}, err
 	}
-	q, _ := f.journal.pending(m.Stream.ID)
+	q, _ := f.journal.Pending(m.Stream.ID)
 	// An earlier session's entry can only lie beyond the view if it is of another timeline.
 	foreign := func(e segment.Entry) bool { return e.Segment < f.footer.Number && e.Point >= view.From() }
-	if q.eventful() || slices.ContainsFunc(q.entries, foreign) {
+	if q.Eventful() || slices.ContainsFunc(q.Entries, foreign) {
 		return segment.Span{}, snapshot.ErrChanged
 	}
-	span := segment.NewSpan(m.Head().Table, q.entries, m.Stream.From, view.From())
+	span := segment.NewSpan(m.Head().Table, q.Entries, m.Stream.From, view.From())
 	m.Stream.From = view.From()
 	return span, nil
 }

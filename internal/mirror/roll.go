@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"freshet/internal/mirror/wait"
 	"freshet/internal/segment"
 )
 
@@ -21,10 +22,10 @@ func (s *session) keepRolling(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		for wait := s.rollAfter() - time.Since(rolled); wait > 0 && !s.recorder.awaited(); wait = s.rollAfter() - time.Since(rolled) {
+		for left := s.rollAfter() - time.Since(rolled); left > 0 && !s.recorder.awaited(); left = s.rollAfter() - time.Since(rolled) {
 			select {
 			case <-s.recorder.due:
-			case <-time.After(wait):
+			case <-time.After(left):
 			case <-ctx.Done():
 				return ctx.Err()
 			}
@@ -39,7 +40,7 @@ func (s *session) keepRolling(ctx context.Context) error {
 // rollAfter returns the time between segments. It grows while they pile up, as
 // behind a long copy, which keeps their number in check.
 func (s *session) rollAfter() time.Duration {
-	last, _ := s.journal.newest()
+	last, _ := s.journal.Newest()
 	stretched := s.Roll + s.Roll*time.Duration(last.Number-last.Floor)/crowdedSegments
 	return min(stretched, max(s.Roll, s.Every))
 }
@@ -47,7 +48,7 @@ func (s *session) rollAfter() time.Duration {
 // awaitProbe gives the reader a moment to pass the last probe, so that one segment can say so.
 func (s *session) awaitProbe(ctx context.Context) {
 	for pause := time.Millisecond; pause < 200*time.Millisecond && s.recorder.read.Load() < uint64(s.probes.newest().point); pause *= 2 {
-		_ = sleep(ctx, pause)
+		_ = wait.Sleep(ctx, pause)
 	}
 }
 
@@ -81,18 +82,18 @@ func (s *session) sealAndCommit(ctx context.Context, coming time.Time) error {
 	passed, cuts := s.probes.pass(sealed.position.Point), false
 	err = s.commit(uninterrupted(ctx), sealed.draft, reportEvery, func(f *segment.Footer) {
 		if f.Position = &sealed.position; !sealed.latest.IsZero() {
-			f.Complete = later(f.Complete, f.Clock.Ours(sealed.latest))
+			f.Complete = wait.Later(f.Complete, f.Clock.Ours(sealed.latest))
 		}
 		for _, p := range passed {
-			f.Probed = later(f.Probed, p.complete())
+			f.Probed = wait.Later(f.Probed, p.complete())
 		}
-		if f.Complete = later(f.Complete, f.Probed); f.Clock.Polled {
+		if f.Complete = wait.Later(f.Complete, f.Probed); f.Clock.Polled {
 			f.Probed = f.Complete // each poll looks at the definitions
 		}
 		cuts = s.noteCuts(f, sealed, passed, coming)
 	})
 	if cuts {
-		s.journal.wakeAll()
+		s.journal.WakeAll()
 	}
 	if err == nil {
 		// Only now: the source may discard whatever we acknowledge.

@@ -18,6 +18,9 @@ import (
 	"freshet/cdc"
 	"freshet/internal/connect"
 	"freshet/internal/fault"
+	"freshet/internal/mirror/announce"
+	"freshet/internal/mirror/feed"
+	"freshet/internal/mirror/journal"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/source"
@@ -35,17 +38,17 @@ type session struct {
 	*term
 	capture
 	cutter
-	feed
-	announcers
-	source  *connect.Source
-	log     cdc.Log
-	streams cdc.Streams
-	journal *journal
-	rounds  *rounds
-	engine  *merge.Engine
-	sink    sink
-	pace    func(context.Context, *row.Batch) error
-	serial  atomic.Uint64
+	feed      *feed.Feed
+	announcer *announce.Announcer // nil without Hive
+	source    *connect.Source
+	log       cdc.Log
+	streams   cdc.Streams
+	journal   *journal.Journal
+	rounds    *rounds
+	engine    *merge.Engine
+	sink      sink
+	pace      func(context.Context, *row.Batch) error
+	serial    atomic.Uint64
 	// goal is where the log ended when the session began.
 	goal source.Point
 	// chores bounds the small jobs that thousands of tables may have at once.
@@ -78,13 +81,14 @@ var errDone = errors.New("done")
 
 func newSession(c Config, src *connect.Source, t *term) *session {
 	s := &session{
-		Config: c, term: t, source: src, log: src.Log(t.footer.Writer.Target), journal: newJournal(t),
+		Config: c, term: t, source: src, log: src.Log(t.footer.Writer.Target), journal: journal.New(t.store, t.footer),
 		rounds: newRounds(src.Snapshots(c.Readers()), c.Readers()), pace: snapshot.Limit(c.MaxReadRate),
 		chores: semaphore.NewWeighted(maxChores), turns: rate.NewLimiter(rate.Every(c.Every/maxTurns), maxTurns), followers: map[row.Name]*follower{},
 	}
 	s.beat = make(chan struct{}, 1)
 	s.meter.Store(&reading{clock: segment.Clock{Polled: len(c.Poll.Column) > 0}})
-	s.watchFeed()
+	s.streams.Befores = c.Feed.Brokers != nil
+	s.feed = feed.New(feed.Config{Writer: s.asWriter(), Settings: c.Feed, Storage: c.Storage, Read: s.rounds.read})
 	s.engine = merge.NewEngine(t.store, path.Join(t.desk, "spill"), s.fileName, c.Memory/2)
 	return s
 }
@@ -138,7 +142,7 @@ func (s *session) serve(ctx context.Context) error {
 func (s *session) start(ctx context.Context) error {
 	// Loading may take long, so the heartbeat starts first. No stream has the id
 	// 0; its entry keeps every segment until the journal knows which are needed.
-	s.journal.open(0, []segment.Entry{{Segment: s.footer.Floor}}, nil)
+	s.journal.Open(0, []segment.Entry{{Segment: s.footer.Floor}}, nil)
 	s.tasks.Go(func() error { return s.keepBeating(ctx) })
 	state, err := target.Load(ctx, s.store)
 	if err != nil {
@@ -147,28 +151,36 @@ func (s *session) start(ctx context.Context) error {
 	if s.sink, err = s.newSink(ctx); err != nil {
 		return err
 	}
+	if s.announcer, err = s.newAnnouncer(ctx); err != nil {
+		return err
+	}
 	for _, m := range state.Tables {
 		s.followers[m.Name] = s.newFollower(m, state.Unapplied(m))
 	}
-	if err := s.holdForFeed(ctx, state.Tables); err != nil {
+	if err := s.feed.Hold(ctx); err != nil {
 		return err
 	}
-	s.journal.close(0)
+	s.journal.Close(0)
 	if err := s.startReading(ctx, state.Tables); err != nil {
 		return err
 	}
 	s.resumed()
 	s.tasks.Go(func() error { return s.keepCutting(ctx) })
 	s.tasks.Go(func() error { return s.keepRolling(ctx) })
-	s.tasks.Go(func() error { return s.journal.keepTidy(ctx) })
+	s.tasks.Go(func() error { return s.journal.KeepTidy(ctx) })
 	if err := s.survey(ctx); err != nil {
 		return err
 	}
 	s.Monitor.write(s)
-	s.tasks.Go(func() error { return s.keepFeeding(ctx) })
+	s.startFeeding(ctx)
 	if !s.Once {
 		return s.keepSurveying(ctx)
 	}
+	return cmp.Or(s.awaitGoal(ctx), errDone)
+}
+
+// awaitGoal returns when a run with Once has brought every table and outlet as far as it can.
+func (s *session) awaitGoal(ctx context.Context) error {
 	for _, f := range s.followers {
 		for _, done := range []chan struct{}{f.finished, f.announced} {
 			select {
@@ -181,7 +193,9 @@ func (s *session) start(ctx context.Context) error {
 	if err := s.await(ctx, 0, s.goal); err != nil {
 		return err
 	}
-	return cmp.Or(s.awaitFeed(ctx), errDone)
+	left, err := s.feed.Finish(ctx)
+	s.left = append(s.left, left...)
+	return err
 }
 
 // leave tells readers and standbys that no one is writing, and collects what it can.
@@ -197,7 +211,7 @@ func (s *session) leave(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.journal.collect(ctx)
+	return s.journal.Collect(ctx)
 }
 
 // chore runs a small job when there is room for it.

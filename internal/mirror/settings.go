@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"freshet/internal/cut"
+	"freshet/internal/mirror/announce"
+	"freshet/internal/mirror/feed"
 	"freshet/internal/row"
 	"freshet/internal/shard"
 	"freshet/internal/source"
@@ -36,9 +38,9 @@ type Settings struct {
 	Shape  ShapeSettings `json:"shape,omitzero"`
 	Poll   PollSettings  `json:"poll,omitzero"`
 
-	Hive    HiveSettings    `json:"hive,omitzero"`
-	Iceberg IcebergSettings `json:"iceberg,omitzero"`
-	Feed    FeedSettings    `json:"feed,omitzero"`
+	Hive    announce.Settings `json:"hive,omitzero"`
+	Iceberg IcebergSettings   `json:"iceberg,omitzero"`
+	Feed    feed.Settings     `json:"feed,omitzero"`
 }
 
 // readerBytes is the memory of one connection that copies: its buffers and an open row group.
@@ -133,3 +135,8 @@ func (r Recopy) window() (from, to int, ok bool) {
 }
 
 func minute(t time.Time) int { return t.Hour()*60 + t.Minute() }
+
+// announces reports whether plain tables go to a metastore.
+func (s Settings) announces() bool {
+	return s.Hive.Metastores != nil && s.Storage == table.Parquet
+}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"freshet/internal/fault"
+	"freshet/internal/mirror/journal"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/shard"
@@ -66,25 +68,25 @@ func (c *contender) checkShards(listings []source.Listing, mirrored []*table.Man
 // callRoll breaks the queue of a merged table whose shards are not those that the source lists after it was taken.
 // The census of the log would too, but too late for a run with Once on an idle
 // source, and on PostgreSQL, whose log leaves out a new shard's part of a transaction.
-func (f *follower) callRoll(ctx context.Context, q queue, end source.Point) (queue, error) {
+func (f *follower) callRoll(ctx context.Context, q journal.Queue, end source.Point) (journal.Queue, error) {
 	unannounced := f.footer.Writer.Identity.Product == "postgres"
-	if !f.shardRules().MayMake(f.name) || !unannounced && (!f.Once || q.broken || f.m.Copy != nil) {
+	if !f.shardRules().MayMake(f.name) || !unannounced && (!f.Once || q.Broken || f.m.Copy != nil) {
 		return q, nil
 	}
 	if err := f.awaitListing(ctx); err != nil {
 		return q, err
 	}
 	listing, listed := f.listing(f.name)
-	change, err := shard.Change(segment.NewSpan(f.m.Head().Table, q.entries, 0, segment.End).Table, listing)
+	change, err := shard.Change(segment.NewSpan(f.m.Head().Table, q.Entries, 0, segment.End).Table, listing)
 	if change == "" || !listed || err != nil {
 		return q, err
 	}
 	broken := segment.Entry{Point: end, Event: &source.Event{Kind: source.Broken, Reason: change}}
 	// Any of the changes may have come after that. A table that keeps past rows could never get them again.
 	if unannounced && !f.m.Head().Form.Keeps() {
-		q.entries, broken.Point = nil, 0
+		q.Entries, broken.Point = nil, 0
 	}
-	return queue{entries: append(slices.Clip(q.entries), broken), broken: true}, nil
+	return journal.Queue{Entries: append(slices.Clip(q.Entries), broken), Broken: true}, nil
 }
 
 // awaitListing returns when the session's listings were asked for after the call. All tables share the survey's.
@@ -92,7 +94,7 @@ func (s *session) awaitListing(ctx context.Context) (err error) {
 	begun := s.listsBegun.Load()
 	for err == nil && s.listNumber.Load() <= begun {
 		if !s.Once {
-			err = sleep(ctx, lockPoll)
+			err = wait.Sleep(ctx, lockPoll)
 			continue
 		}
 		err = s.chore(ctx, func() error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"freshet/internal/fault"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/source"
 	"freshet/internal/table"
@@ -47,11 +48,11 @@ func (s *standby) vacant(free bool) bool {
 
 // wait lets a moment pass, and reports whether a run with Once is done.
 func (s *standby) wait(ctx context.Context) (done bool, err error) {
-	if err := sleep(ctx, lockPoll); err != nil || time.Since(s.looked) < targetPoll {
+	if err := wait.Sleep(ctx, lockPoll); err != nil || time.Since(s.looked) < targetPoll {
 		return false, err
 	}
 	if !s.announced {
-		s.announced, s.outage = true, outage{}
+		s.announced, s.outage = true, wait.Outage{}
 		s.Monitor.standBy()
 		s.Log.Info("standing by", "writer", s.newest.Writer.Host)
 	}
@@ -144,7 +145,7 @@ func (s *standby) shown(ctx context.Context, m *table.Manifest) (bool, error) {
 	case m.Published.Form.Storage == table.Iceberg:
 		since, err = iceberg.ShownSince(ctx, s.Target, s.Iceberg.Catalog, m.Name)
 	case s.announces():
-		err = s.Hive.ask(func(client *hive.Client) (err error) {
+		err = s.Hive.Ask(func(client *hive.Client) (err error) {
 			owner := hive.Owner{Client: client, Source: m.Name, URL: s.Target.URL, Target: s.newest.Writer.Target, Epoch: s.newest.Writer.Epoch}
 			since, err = (&hive.Mirror{Owner: owner, Name: s.Hive.NameOf(m.Name)}).ShownSince(ctx)
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/source"
 	"freshet/internal/table"
@@ -19,7 +20,7 @@ const (
 
 func (s *session) keepSurveying(ctx context.Context) error {
 	for pause := surveyEvery; ; {
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return err
 		}
 		began := time.Now()
@@ -32,7 +33,7 @@ func (s *session) keepSurveying(ctx context.Context) error {
 
 // survey gives every selected table a running follower, and hands out requests.
 func (s *session) survey(ctx context.Context) error {
-	last, _ := s.journal.newest()
+	last, _ := s.journal.Newest()
 	if err := s.list(ctx); err != nil {
 		return err
 	}
@@ -56,13 +57,8 @@ func (s *session) survey(ctx context.Context) error {
 	for _, f := range s.followers {
 		if !f.started {
 			f.started = true
-			// Until the metastore has been asked, it may point at anything.
-			release := f.board.pin(time.Time{})
-			if s.Hive.Metastores == nil {
-				release()
-			}
+			f.startAnnouncing(ctx)
 			s.spawn(f.finished, func() error { return f.run(ctx) })
-			s.spawn(f.announced, func() error { return f.announce(ctx, release) })
 		}
 	}
 	return nil

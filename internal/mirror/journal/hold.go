@@ -1,4 +1,4 @@
-package mirror
+package journal
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"freshet/internal/mirror/wait"
 	"freshet/internal/segment"
 )
 
@@ -40,7 +41,8 @@ func (h *hold) giveUp(bound uint64) uint64 {
 	return min(h.kept, bound)
 }
 
-func (j *journal) holdAll(ctx context.Context) error {
+// HoldAll keeps every segment that there is, until HoldFrom.
+func (j *Journal) HoldAll(ctx context.Context) error {
 	numbers, err := segment.Series.Numbers(ctx, j.store)
 	if err == nil {
 		j.hold = &hold{kept: slices.Min(append(numbers, j.last.Number))}
@@ -48,29 +50,30 @@ func (j *journal) holdAll(ctx context.Context) error {
 	return err
 }
 
-// holdFrom lets the segments below n go.
-func (j *journal) holdFrom(n uint64) {
+// HoldFrom lets the segments below n go.
+func (j *Journal) HoldFrom(n uint64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.hold.from = n
 }
 
-// holdAlso extends the hold back to n, unless that is too late.
-func (j *journal) holdAlso(n uint64) bool {
+// HoldAlso extends the hold back to n, unless that is too late.
+func (j *Journal) HoldAlso(n uint64) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.hold.from = min(j.hold.from, n)
 	return n >= j.hold.kept
 }
 
-func (j *journal) oldestHeld() uint64 {
+// OldestHeld returns the oldest segment that the feed can still have.
+func (j *Journal) OldestHeld() uint64 {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.hold.kept
 }
 
-// footer returns that of a held segment, with its entries.
-func (j *journal) footer(ctx context.Context, n uint64) (*segment.Footer, error) {
+// Footer returns that of a held segment, with its entries.
+func (j *Journal) Footer(ctx context.Context, n uint64) (*segment.Footer, error) {
 	j.mu.Lock()
 	recent := j.hold.recent
 	j.mu.Unlock()
@@ -80,17 +83,17 @@ func (j *journal) footer(ctx context.Context, n uint64) (*segment.Footer, error)
 	return segment.ReadFooter(ctx, j.store, n)
 }
 
-// keepWithin gives up the oldest segments whenever those that only the feed needs exceed a size.
-func (j *journal) keepWithin(ctx context.Context, limit int64) error {
+// KeepWithin gives up the oldest segments whenever those that only the feed needs exceed a size.
+func (j *Journal) KeepWithin(ctx context.Context, limit int64) error {
 	var weights []int64 // of the segments from first on
 	var first uint64
 	var total int64
 	for {
-		if err := sleep(ctx, time.Second); err != nil {
+		if err := wait.Sleep(ctx, time.Second); err != nil {
 			return err
 		}
-		last, _ := j.newest()
-		kept := j.oldestHeld()
+		last, _ := j.Newest()
+		kept := j.OldestHeld()
 		for ; len(weights) > 0 && first < kept; first, weights = first+1, weights[1:] {
 			total -= weights[0]
 		}
@@ -111,13 +114,13 @@ func (j *journal) keepWithin(ctx context.Context, limit int64) error {
 }
 
 // feedLags reports that the feed needs segments that the tables do not.
-func (j *journal) feedLags() bool {
+func (j *Journal) feedLags() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.hold.from < j.last.Floor
 }
 
-func (j *journal) weigh(ctx context.Context, n uint64) (int64, error) {
+func (j *Journal) weigh(ctx context.Context, n uint64) (int64, error) {
 	file, err := j.store.OpenRecord(ctx, segment.Series.Path(n))
 	if errors.Is(err, fs.ErrNotExist) { // the feed has passed it meanwhile
 		return 0, nil

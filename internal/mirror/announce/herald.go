@@ -1,4 +1,4 @@
-package mirror
+package announce
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"freshet/internal/fault"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/source"
@@ -22,13 +23,15 @@ const (
 	recheckPerTable = 100 * time.Millisecond
 )
 
+var errNever = errors.New("there will never be anything to show")
+
 // An exhibit is a table or a view in the metastore that follows a mirror. Its calls never overlap.
 type exhibit interface {
 	// ShownSince returns when the generation that it shows was published, or the zero time if it shows none.
 	ShownSince(ctx context.Context) (time.Time, error)
 	// show brings it up to date with m, and returns the same time afterwards.
 	// With recheck it trusts nothing that it remembers of the metastore. It
-	// returns errDone if there will never be anything to show.
+	// returns errNever if there will never be anything to show.
 	show(ctx context.Context, m *table.Manifest, comments *source.Comments, recheck bool) (time.Time, error)
 	// await returns when there may be something new to show. changed tells of a new manifest.
 	await(ctx context.Context, changed <-chan struct{})
@@ -36,7 +39,7 @@ type exhibit interface {
 
 // A herald keeps one exhibit up to date, and keeps the files that it shows from being removed.
 type herald struct {
-	*follower
+	*announced
 	exhibit exhibit
 	outlet  segment.Outlet
 	title   hive.Name
@@ -51,20 +54,20 @@ type herald struct {
 	complaint string // the last that was logged
 }
 
-func (f *follower) newHerald(outlet segment.Outlet, title hive.Name, e exhibit) *herald {
-	return &herald{follower: f, exhibit: e, outlet: outlet, title: title, unpin: f.board.pin(time.Time{})}
+func (f *announced) newHerald(outlet segment.Outlet, title hive.Name, e exhibit) *herald {
+	return &herald{announced: f, exhibit: e, outlet: outlet, title: title, unpin: f.board.Pin(time.Time{})}
 }
 
 // run returns nil when there is no more to show, as when a run with Once has finished with the table.
 func (h *herald) run(ctx context.Context) error {
-	var retry backoff
+	var retry wait.Backoff
 	for {
-		last := h.Once && closed(h.finished)
+		last := h.Once && wait.Closed(h.Finished)
 		changed, err := h.step(ctx)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if errors.Is(err, errDone) {
+		if errors.Is(err, errNever) {
 			h.moveOn(time.Time{})
 			return nil
 		}
@@ -73,18 +76,18 @@ func (h *herald) run(ctx context.Context) error {
 		case err == nil && last:
 			return nil
 		case err == nil:
-			retry = backoff{}
+			retry = wait.Backoff{}
 			h.rest(ctx, h.recheckAt, func(ctx context.Context) { h.exhibit.await(ctx, changed) })
 		case last && known != nil:
-			_ = h.giveUp(*known)
+			h.GiveUp(*known)
 			return nil
-		case last && retry.total > oncePatience:
-			_ = h.giveUp(fault.Fault{Cause: err.Error(), Cure: "run again when the metastore is back; the rows are in the target"})
+		case last && retry.Total > wait.Patience:
+			h.GiveUp(fault.Fault{Cause: err.Error(), Cure: "run again when the metastore is back; the rows are in the target"})
 			return nil
 		case last:
-			_ = sleep(ctx, retry.next(retryLimit))
+			_ = wait.Sleep(ctx, retry.Next(wait.LongestPause))
 		default:
-			h.rest(ctx, time.Now().Add(retry.next(retryLimit)), func(ctx context.Context) { <-ctx.Done() })
+			h.rest(ctx, time.Now().Add(retry.Next(wait.LongestPause)), func(ctx context.Context) { <-ctx.Done() })
 		}
 	}
 }
@@ -96,7 +99,7 @@ func (h *herald) rest(ctx context.Context, until time.Time, wait func(context.Co
 	if h.Once {
 		go func() {
 			select {
-			case <-h.finished:
+			case <-h.Finished:
 				cancel()
 			case <-ctx.Done():
 			}
@@ -110,16 +113,16 @@ func (h *herald) step(ctx context.Context) (<-chan struct{}, error) {
 	if err := h.ask(ctx); err != nil {
 		return nil, err
 	}
-	unpinAll := h.board.pin(time.Time{})
-	m, changed := h.board.latest()
+	unpinAll := h.board.Pin(time.Time{})
+	m, changed := h.board.Latest()
 	if m.Published == nil || !m.Published.Form.Hive {
 		if unpinAll(); m.Stream == nil { // it gets nothing for Hive until it is copied again
-			h.gauge.show(h.outlet, m.Revised())
+			h.gauge.Show(h.outlet, m.Revised())
 		}
 		h.recheckAt = time.Now().Add(recheckEvery)
 		return changed, nil
 	}
-	unpin := h.board.pin(m.Published.Published)
+	unpin := h.board.Pin(m.Published.Published)
 	unpinAll()
 	since, err := h.show(ctx, m)
 	if err != nil && h.unpin == nil && fault.Of(err) == nil {
@@ -153,7 +156,7 @@ func (h *herald) ask(ctx context.Context) error {
 	unpinAll := h.unpin
 	defer unpinAll()
 	if h.asked, h.unpin = true, nil; !since.IsZero() {
-		h.unpin = h.board.pin(since)
+		h.unpin = h.board.Pin(since)
 	}
 	return nil
 }
@@ -162,7 +165,7 @@ func (h *herald) ask(ctx context.Context) error {
 func (h *herald) moveOn(since time.Time) {
 	former := h.unpin
 	if h.unpin = nil; !since.IsZero() {
-		h.unpin = h.board.pin(since)
+		h.unpin = h.board.Pin(since)
 	}
 	if former != nil && h.Retain == 0 {
 		former()
@@ -179,9 +182,9 @@ func (h *herald) show(ctx context.Context, m *table.Manifest) (time.Time, error)
 	}
 	since, err := h.exhibit.show(ctx, m, h.comments, recheck)
 	if err == nil && h.outlet == segment.HiveLive && since.Before(m.Published.Published) {
-		h.gauge.show(h.outlet, since)
+		h.gauge.Show(h.outlet, since)
 	} else if err == nil {
-		h.gauge.show(h.outlet, m.Revised())
+		h.gauge.Show(h.outlet, m.Revised())
 	}
 	if recheck && err == nil {
 		h.recheckAt = time.Now().Add(h.recheckPause(m.Published))
@@ -190,14 +193,12 @@ func (h *herald) show(ctx context.Context, m *table.Manifest) (time.Time, error)
 }
 
 func (h *herald) recheckPause(g *table.Generation) time.Duration {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return max(recheckEvery, time.Duration(len(h.followers))*recheckPerTable, time.Duration(len(g.Files))*recheckPerFile)
+	return max(recheckEvery, time.Duration(h.tables.Load())*recheckPerTable, time.Duration(len(g.Files))*recheckPerFile)
 }
 
 // readComments keeps the last comments if the source has none to give: they are no reason to hold up rows.
 func (h *herald) readComments(ctx context.Context) {
-	if comments, _ := source.CommentsOf(ctx, h.source.Server, h.name); comments != nil {
+	if comments, _ := source.CommentsOf(ctx, h.Source, h.name); comments != nil {
 		h.comments = comments
 	}
 }
@@ -208,7 +209,7 @@ func (h *herald) report(err error) {
 	if errors.Is(err, hive.ErrUnreachable) {
 		why.Cure = unreachableCure
 	}
-	h.gauge.explain(h.outlet, why)
+	h.gauge.Explain(h.outlet, why)
 	switch {
 	case errors.Is(err, hive.ErrUnreachable):
 		if !h.unreachable.Swap(true) {
@@ -216,20 +217,11 @@ func (h *herald) report(err error) {
 		}
 	case err != nil && err.Error() != h.complaint:
 		h.complaint = err.Error()
-		h.logger.Error("cannot show the table in Hive; trying again", append(explain(err), "hive", h.title.String())...)
+		h.log.Error("cannot show the table in Hive; trying again", append(wait.Explain(err), "hive", h.title.String())...)
 	case err == nil && h.complaint != "":
 		h.complaint = ""
-		h.logger.Info("Hive shows the table again", "hive", h.title.String())
+		h.log.Info("Hive shows the table again", "hive", h.title.String())
 	case err == nil && h.unpin != nil && h.unreachable.Swap(false):
 		h.Log.Info("the metastore is back")
-	}
-}
-
-func closed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
 	}
 }

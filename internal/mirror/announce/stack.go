@@ -1,10 +1,11 @@
-package mirror
+package announce
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
+	"freshet/internal/mirror/outlet"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/segment"
 	"freshet/internal/table"
 	"freshet/merge"
@@ -17,7 +18,7 @@ const foldAt = 4
 
 // A stack is the layers on one base, oldest first.
 type stack struct {
-	f      *follower
+	f      *announced
 	base   *table.Manifest
 	layers []layer
 	// stuck is set once the stream holds what only a new base can show.
@@ -47,24 +48,21 @@ type fold struct {
 func (s *stack) standsOn(m *table.Manifest) bool {
 	old, now := s.base.Stream, m.Stream
 	return m.Published.Dir == s.base.Published.Dir &&
-		(!streaming(m) || streaming(s.base) && old.ID == now.ID && old.Applied == now.Applied)
+		(!outlet.Streaming(m) || outlet.Streaming(s.base) && old.ID == now.ID && old.Applied == now.Applied)
 }
-
-// streaming reports that the stream's changes belong to the published generation.
-func streaming(m *table.Manifest) bool { return m.Stream != nil && m.Copy == nil }
 
 // unlayered returns the entries that no layer has, and reports false if the base has been replaced.
 func (s *stack) unlayered() ([]segment.Entry, bool) {
-	if !streaming(s.base) {
+	if !outlet.Streaming(s.base) {
 		return nil, true
 	}
 	through := s.base.Stream.Applied
 	if n := len(s.layers); n > 0 {
 		through = s.layers[n-1].Through
 	}
-	entries := s.f.journal.after(s.base.Stream.ID, through)
+	entries := s.f.Journal.After(s.base.Stream.ID, through)
 	// A manifest is posted before the entries that it has applied are released.
-	m, _ := s.f.board.latest()
+	m, _ := s.f.board.Latest()
 	return entries, s.standsOn(m)
 }
 
@@ -81,7 +79,7 @@ func (s *stack) grow(ctx context.Context) (complete bool, err error) {
 	if s.stuck || !current || len(entries) == 0 {
 		return current && !s.stuck, nil
 	}
-	top, err := s.write(ctx, s.f.layering, s.layers, entries, s.f.stamp(layerPrefix))
+	top, err := s.write(ctx, s.f.layering, s.layers, entries, s.f.Stamp(layerPrefix))
 	if _, current := s.unlayered(); err != nil && !current {
 		return false, nil // the new base has let go of the segments
 	}
@@ -100,7 +98,7 @@ func (s *stack) write(ctx context.Context, engine *merge.Engine, below []layer, 
 	for i, l := range below {
 		older[i] = l.Generation
 	}
-	g, err := s.f.overlay(ctx, engine, s.base, older, entries, dir)
+	g, err := s.f.Overlay(ctx, engine, s.base, older, entries, dir)
 	if g == nil || err != nil {
 		return nil, err
 	}
@@ -108,7 +106,7 @@ func (s *stack) write(ctx context.Context, engine *merge.Engine, below []layer, 
 	for _, e := range entries {
 		l.weight += e.Bytes
 	}
-	return l, s.f.store.Sync(ctx, g.Folder())
+	return l, s.f.Store.Sync(ctx, g.Folder())
 }
 
 // foldable returns the oldest layer that weighs at most half as much as those above it, if
@@ -134,14 +132,14 @@ func (s *stack) beginFold(ctx context.Context) {
 		entries = append(entries, l.entries...)
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	fold := &fold{from: from, to: len(s.layers), dir: s.f.stamp(layerPrefix), cancel: cancel, done: make(chan struct{})}
+	fold := &fold{from: from, to: len(s.layers), dir: s.f.Stamp(layerPrefix), cancel: cancel, done: make(chan struct{})}
 	below := slices.Clone(s.layers[:from])
 	s.fold = fold
 	go func() {
 		defer close(fold.done)
 		defer cancel()
 		// After a failure the layers stay as they are, and the next one tries again.
-		if result, err := s.write(ctx, s.f.engine, below, entries, fold.dir); err == nil {
+		if result, err := s.write(ctx, s.f.Merger, below, entries, fold.dir); err == nil {
 			fold.result = result
 		}
 	}()
@@ -149,7 +147,7 @@ func (s *stack) beginFold(ctx context.Context) {
 
 // endFold puts a finished fold in the place of its layers.
 func (s *stack) endFold() {
-	if s.fold == nil || !closed(s.fold.done) {
+	if s.fold == nil || !wait.Closed(s.fold.done) {
 		return
 	}
 	if s.fold.result != nil {
@@ -184,16 +182,4 @@ func (s *stack) folders() []string {
 		dirs = append(dirs, s.fold.dir)
 	}
 	return dirs
-}
-
-// after returns a stream's unapplied entries beyond a segment; none if the stream has ended.
-func (j *journal) after(stream, number uint64) []segment.Entry {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	q := j.queues[stream]
-	if q == nil {
-		return nil
-	}
-	first, _ := slices.BinarySearchFunc(q.entries, number+1, func(e segment.Entry, n uint64) int { return cmp.Compare(e.Segment, n) })
-	return slices.Clone(q.entries[first:])
 }

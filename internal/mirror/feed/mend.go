@@ -1,4 +1,4 @@
-package mirror
+package feed
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"freshet/internal/mirror/outlet"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/table"
@@ -23,9 +25,10 @@ const maxWindow = 1 << 20
 // row. If the value has changed since, a later change in the topic says so, and
 // the topic still replays to the table.
 type mender struct {
-	follower *follower
-	stream   uint64
-	schema   row.Schema
+	feed   *Feed
+	table  outlet.Table
+	stream uint64
+	schema row.Schema
 	// entries are those to mend, of which the first skip rows are sent already.
 	entries      []segment.Entry
 	skip, window int
@@ -37,7 +40,7 @@ type mender struct {
 
 // startMending takes as many entries at once as fit a batch, since a search costs much the same for one as for all.
 func (t *topic) startMending(ctx context.Context, through uint64) {
-	m := &mender{follower: t.follower, stream: t.Stream, schema: t.plan.Table.Schema, skip: t.Rows, window: min(2*t.window, maxWindow)}
+	m := &mender{feed: t.pump.Feed, table: t.table, stream: t.Stream, schema: t.plan.Table.Schema, skip: t.Rows, window: min(2*t.window, maxWindow)}
 	switch a := t.anchor(); {
 	case a != nil && a.Next > t.Segment:
 		m.rows, through = a, min(through, a.Next-1)
@@ -74,7 +77,7 @@ func (t *topic) startMending(ctx context.Context, through uint64) {
 func (m *mender) run(ctx context.Context) (mended *segment.Block, lengths []int, err error) {
 	all, block := segment.NewBlock(m.schema.Columns), segment.NewBlock(m.schema.Columns)
 	for _, e := range m.entries {
-		if err := m.follower.journal.reader.Read(ctx, e, block); err != nil {
+		if err := m.feed.Journal.Reader.Read(ctx, e, block); err != nil {
 			return nil, nil, err
 		}
 		for _, t := range block.Transactions {
@@ -85,11 +88,11 @@ func (m *mender) run(ctx context.Context) (mended *segment.Block, lengths []int,
 		all.Ops, lengths = append(all.Ops, block.Ops...), append(lengths, block.Len())
 	}
 	for {
-		g := newGaps(all, m.schema, m.skip, m.window, int(m.follower.Memory/32))
+		g := newGaps(all, m.schema, m.skip, m.window, int(m.feed.Memory/32))
 		if err := m.search(ctx, g, block); !errors.Is(err, errTooMuch) {
 			mended, omitted := g.mended()
 			if err == nil && omitted > 0 {
-				m.follower.logger.Warn("left updates out of the topic: their rows are gone, and their unchanged values with them", "updates", omitted)
+				m.table.Log.Warn("left updates out of the topic: their rows are gone, and their unchanged values with them", "updates", omitted)
 			}
 			return mended, lengths, err
 		}
@@ -101,7 +104,7 @@ func (m *mender) search(ctx context.Context, g *gaps, block *segment.Block) erro
 	err := g.traceOwn()
 	for i := len(m.past) - 1; i >= 0 && err == nil && len(g.open) > 0; i-- {
 		if e := m.past[i]; e.keys == nil || g.among(e.keys) {
-			if err = m.follower.journal.reader.Read(ctx, e.Entry, block); err == nil {
+			if err = m.feed.Journal.Reader.Read(ctx, e.Entry, block); err == nil {
 				e.keys, err = g.traceEarlier(block.Changes)
 			}
 		}
@@ -109,7 +112,7 @@ func (m *mender) search(ctx context.Context, g *gaps, block *segment.Block) erro
 	if !m.exact {
 		g.rekey()
 	}
-	if err == nil && len(g.open) > 0 && m.rows != nil && m.follower.Storage != table.None {
+	if err == nil && len(g.open) > 0 && m.rows != nil && m.feed.Storage != table.None {
 		err = m.searchMirror(ctx, g)
 	}
 	if g.rekey(); err != nil || len(g.open) == 0 {
@@ -127,22 +130,22 @@ func (m *mender) searchMirror(ctx context.Context, g *gaps) error {
 	if m.rows.Rows.Form.PartitionBy != 0 {
 		wanted = nil // its keys start with a partition, which the old row may not share
 	}
-	return scanRows(ctx, m.follower.store, m.rows.Rows, m.rows.stored(m.schema.Pick(indexes)), wanted, func(b *row.Batch) error {
+	return scanRows(ctx, m.feed.Store, m.rows.Rows, m.rows.stored(m.schema.Pick(indexes)), wanted, func(b *row.Batch) error {
 		return g.takeRows(spread(b, indexes, len(m.schema.Columns)))
 	})
 }
 
 // searchSource tries until the source answers, or the stream ends and a new fill is due anyway.
 func (m *mender) searchSource(ctx context.Context, g *gaps) error {
-	var retry backoff
-	var failing outage
+	var retry wait.Backoff
+	var failing wait.Outage
 	for {
-		manifest, _ := m.follower.board.latest()
+		manifest, _ := m.table.Board.Latest()
 		if manifest.Stream == nil || manifest.Stream.ID != m.stream {
 			return nil
 		}
 		t := manifest.Head().Table
-		err := m.follower.rounds.read(ctx, t, func(view snapshot.View) error {
+		err := m.feed.Read(ctx, t, func(view snapshot.View) error {
 			keys := g.openKeys().Convert(m.schema.Pick(m.schema.Key), t.Schema.Pick(t.Schema.Key))
 			err := view.Fetch(ctx, keys, func(b *row.Batch) error { return g.takeRows(b.Convert(t.Schema.Columns, m.schema.Columns)) })
 			if err == nil {
@@ -150,11 +153,11 @@ func (m *mender) searchSource(ctx context.Context, g *gaps) error {
 			}
 			return err
 		})
-		if err == nil || errors.Is(err, errTooMuch) || ctx.Err() != nil || m.follower.Once && retry.total > oncePatience {
+		if err == nil || errors.Is(err, errTooMuch) || ctx.Err() != nil || m.feed.Once && retry.Total > wait.Patience {
 			return err
 		}
-		failing.note(m.follower.logger, "cannot read unchanged values for Kafka; trying again", err)
-		if err := sleep(ctx, retry.next(retryLimit)); err != nil {
+		failing.Note(m.table.Log, "cannot read unchanged values for Kafka; trying again", err)
+		if err := wait.Sleep(ctx, retry.Next(wait.LongestPause)); err != nil {
 			return err
 		}
 	}

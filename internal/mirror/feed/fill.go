@@ -1,4 +1,4 @@
-package mirror
+package feed
 
 import (
 	"context"
@@ -27,17 +27,17 @@ func (t *topic) beginFill(ctx context.Context) (bool, error) {
 	if err := t.checkOwner(); err != nil || p.fillsUnderWay() >= maxFills {
 		return false, err
 	}
-	a, pending := t.follower.anchor()
+	a, pending := t.pump.published(t.table)
 	if a == nil {
 		t.awaitsMirror = true
 		return false, nil
 	}
-	if t.awaitsMirror = a.Rows.Discarded || t.outruns(a, pending); t.awaitsMirror || !p.journal.holdAlso(a.Next) {
+	if t.awaitsMirror = a.Rows.Discarded || t.outruns(a, pending); t.awaitsMirror || !p.Journal.HoldAlso(a.Next) {
 		a.release()
 		return false, t.askForRows(ctx, a)
 	}
 	file, err := p.storeAnchor(ctx, fillsDir, a)
-	if p.feeder.fills[file] = a; err != nil {
+	if p.fills[file] = a; err != nil {
 		return false, err
 	}
 	t.reset(cursor{Stream: a.Stream, Request: a.Request, Segment: a.Next, Sweep: true, Fill: file})
@@ -45,10 +45,10 @@ func (t *topic) beginFill(ctx context.Context) (bool, error) {
 		t.from = pending[len(pending)-1].Segment + 1
 	}
 	p.byStream[a.Stream], p.byName[t.name] = t, t
-	t.plan = plan{Target: p.footer.Writer.Target, Source: p.footer.Writer.Identity, Format: p.Feed.Format}
-	t.follower.logger.Info("filling the topic", "topic", t.name, "rows", a.Rows.Rows())
+	t.plan = plan{Target: p.First.Writer.Target, Source: p.First.Writer.Identity, Format: p.Format}
+	t.table.Log.Info("filling the topic", "topic", t.name, "rows", a.Rows.Rows())
 	err = t.define(a.Rows.Table)
-	m, _ := t.follower.board.latest()
+	m, _ := t.table.Board.Latest()
 	t.followMirror(m)
 	return true, err
 }
@@ -67,10 +67,10 @@ func (t *topic) checkOwner() error {
 	p := t.pump
 	const cure = "choose another name with --kafka-prefix or --kafka-topic"
 	if other := p.byName[t.name]; other != nil && other != t {
-		return kafka.Refuse(fault.New(fmt.Sprintf("its topic %s is also that of %s", t.name, other.follower.name), cure))
+		return kafka.Refuse(fault.New(fmt.Sprintf("its topic %s is also that of %s", t.name, other.table.Name), cure))
 	}
 	theirs := &segment.Footer{Writer: segment.Writer{Identity: t.plan.Source}}
-	if t.plan.Target != "" && t.plan.Target != p.footer.Writer.Target && target.CheckSource(p.store, theirs, p.footer.Writer.Identity) != nil {
+	if t.plan.Target != "" && t.plan.Target != p.First.Writer.Target && target.CheckSource(p.Store, theirs, p.First.Writer.Identity) != nil {
 		return kafka.Refuse(fault.New(fmt.Sprintf("its topic %s is fed from another source, the database %s", t.name, strings.Join(t.plan.Source.Databases, ",")), cure))
 	}
 	return nil
@@ -83,22 +83,22 @@ func (t *topic) outruns(a *anchor, pending []segment.Entry) bool {
 		return false
 	}
 	newer := t.Stream == a.Stream && (a.Next < t.Segment || a.Next == t.Segment && t.Entries+t.Rows > 0)
-	return newer || a.Next < t.pump.footer.Number && t.pump.Storage != table.None
+	return newer || a.Next < t.pump.First.Number && t.pump.Storage != table.None
 }
 
 // askForRows has the table copied again if the mirror has discarded its rows.
 func (t *topic) askForRows(ctx context.Context, a *anchor) error {
-	if !a.Rows.Discarded || t.pump.feeder.asked[a.Stream] {
+	if !a.Rows.Discarded || t.pump.asked[a.Stream] {
 		return nil
 	}
-	err := target.Ask(ctx, t.pump.store, target.Request{Table: t.follower.name}, nil)
-	t.pump.feeder.asked[a.Stream] = err == nil
+	err := target.Ask(ctx, t.pump.Store, target.Request{Table: t.table.Name}, nil)
+	t.pump.asked[a.Stream] = err == nil
 	return err
 }
 
 // fillRows returns the anchor that is being sent. If that is lost, the fill begins again.
 func (t *topic) fillRows() *anchor {
-	a := t.pump.feeder.fills[t.Fill]
+	a := t.pump.fills[t.Fill]
 	if a == nil || a.Rows == nil {
 		t.forget("the record of its fill is lost")
 		return nil
@@ -122,14 +122,14 @@ func (t *topic) fill(ctx context.Context) error {
 		return nil
 	}
 	if t.scan == nil {
-		t.scan = newRowScan(ctx, t.pump.store, a.Rows, a.stored(t.plan.Table.Schema.Columns), t.Filled)
+		t.scan = newRowScan(ctx, t.pump.Store, a.Rows, a.stored(t.plan.Table.Schema.Columns), t.Filled)
 	}
 	b, from, err := t.scan.next()
 	switch t.changed = true; {
 	case err != nil:
 		return t.orRefill(err)
 	case b == nil:
-		t.follower.logger.Info("filled the topic", "topic", t.name, "rows", t.Filled)
+		t.table.Log.Info("filled the topic", "topic", t.name, "rows", t.Filled)
 		t.closeScan()
 		t.Fill, t.Filled = "", 0
 		return nil

@@ -1,4 +1,4 @@
-package mirror
+package outlet
 
 import (
 	"sync"
@@ -7,16 +7,17 @@ import (
 	"freshet/internal/table"
 )
 
-// board is where a follower posts its manifests for the session's other
+// Board is where a follower posts its manifests for the session's other
 // goroutines, and where they keep it from removing the files that they use.
-type board struct {
+type Board struct {
 	mu       sync.Mutex
 	manifest *table.Manifest
 	changed  chan struct{}
 	pins     map[*time.Time]bool
 }
 
-func (b *board) post(m *table.Manifest) {
+// Post tells of a manifest that has been committed.
+func (b *Board) Post(m *table.Manifest) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.changed != nil {
@@ -25,18 +26,18 @@ func (b *board) post(m *table.Manifest) {
 	b.manifest, b.changed = new(*m), make(chan struct{})
 }
 
-// latest returns the committed manifest, which must not be changed, and a
+// Latest returns the committed manifest, which must not be changed, and a
 // channel that is closed when there is another.
-func (b *board) latest() (*table.Manifest, <-chan struct{}) {
+func (b *Board) Latest() (*table.Manifest, <-chan struct{}) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.manifest, b.changed
 }
 
-// pin keeps whatever is retired after a time. With a generation's Published
+// Pin keeps whatever is retired after a time. With a generation's Published
 // time that is its files, and with the zero time everything. Pin first and
-// call latest afterwards, or what it returns may be gone already.
-func (b *board) pin(since time.Time) (release func()) {
+// call Latest afterwards, or what it returns may be gone already.
+func (b *Board) Pin(since time.Time) (release func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.pins == nil {
@@ -50,8 +51,8 @@ func (b *board) pin(since time.Time) (release func()) {
 	}
 }
 
-// pinned returns the earliest pin, or now if there is none.
-func (b *board) pinned() time.Time {
+// Pinned returns the earliest pin, or now if there is none.
+func (b *Board) Pinned() time.Time {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	earliest := time.Now()

@@ -1,9 +1,10 @@
-package mirror
+package feed
 
 import (
 	"slices"
 	"time"
 
+	"freshet/internal/mirror/outlet"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/table"
@@ -26,17 +27,17 @@ type anchor struct {
 	storedNext uint64
 }
 
-// anchor returns the published rows, and the entries stored since. It returns
-// nil while they are not the table at the end of a segment. Any goroutine may call it.
-func (f *follower) anchor() (*anchor, []segment.Entry) {
-	m, _ := f.board.latest()
-	if !streaming(m) {
+// published returns a table's published rows, and the entries stored since. It returns
+// nil while they are not the table at the end of a segment.
+func (f *Feed) published(t outlet.Table) (*anchor, []segment.Entry) {
+	m, _ := t.Board.Latest()
+	if !outlet.Streaming(m) {
 		return nil, nil
 	}
-	release := f.board.pin(m.Published.Published)
-	pending, last, open := f.journal.unapplied(m.Stream.ID)
+	release := t.Board.Pin(m.Published.Published)
+	pending, last, open := f.Journal.Unapplied(m.Stream.ID)
 	// A manifest is posted before its entries are released, so these are all that m lacks.
-	still, _ := f.board.latest()
+	still, _ := t.Board.Latest()
 	pending = slices.DeleteFunc(pending, func(e segment.Entry) bool { return e.Segment <= m.Stream.Applied })
 	repaired := m.Stream.From
 	if !open || still != m || last.Position == nil || last.Position.Point < repaired || len(pending) > 0 && pending[0].Point < repaired {
@@ -66,23 +67,23 @@ func (a *anchor) stored(columns []row.Column) []row.Column {
 }
 
 // setAnchor replaces a table's anchor, with none if a is nil.
-func (s *session) setAnchor(name row.Name, a *anchor) {
-	anchors := s.feeder.anchors
+func (f *Feed) setAnchor(name row.Name, a *anchor) {
+	anchors := f.anchors
 	if old := anchors[name]; old != nil {
 		old.release()
 	}
 	if anchors[name] = a; a == nil {
 		delete(anchors, name)
-	} else if s.Storage == table.None {
+	} else if f.Storage == table.None {
 		a.release() // its rows are to be discarded, so it only says where the history starts
 	}
 }
 
-func (s *session) unpinForFeed() {
-	for name := range s.feeder.anchors {
-		s.setAnchor(name, nil)
+func (f *Feed) unpin() {
+	for name := range f.anchors {
+		f.setAnchor(name, nil)
 	}
-	for _, a := range s.feeder.fills {
+	for _, a := range f.fills {
 		a.release()
 	}
 }

@@ -1,4 +1,4 @@
-package mirror
+package feed
 
 import (
 	"context"
@@ -54,7 +54,7 @@ func (t *topic) startSweep(ctx context.Context, a *anchor) {
 		stale, err := s.run(ctx)
 		return func() error {
 			if err == nil {
-				t.scan = newRowScan(ctx, t.pump.store, stale, topicKeys.Schema.Columns, 0)
+				t.scan = newRowScan(ctx, t.pump.Store, stale, topicKeys.Schema.Columns, 0)
 				t.scan.folder = stale.Folder()
 			} else if a != nil {
 				return t.orRefill(err)
@@ -69,7 +69,7 @@ func (t *topic) sendTombstones(ctx context.Context) error {
 	if b == nil && err == nil {
 		defer t.closeScan()
 		t.Sweep, t.changed = false, true
-		return t.pump.store.Remove(ctx, t.scan.folder)
+		return t.pump.Store.Remove(ctx, t.scan.folder)
 	}
 	for i := 0; err == nil && i < b.Len(); i++ {
 		err = t.writer.Tombstone(ctx, b.Vectors[1].Int32(i), b.Vectors[0].Bytes(i))
@@ -91,9 +91,9 @@ type sweep struct {
 }
 
 func (s *sweep) run(ctx context.Context) (*table.Generation, error) {
-	g := table.Generation{Dir: s.pump.stamp(folder.Prefix), Table: topicKeys, Form: table.Form{Storage: table.None}}
+	g := table.Generation{Dir: s.pump.Stamp(folder.Prefix), Table: topicKeys, Form: table.Form{Storage: table.None}}
 	s.block = segment.NewBlock(topicKeys.Schema.Columns)
-	return s.pump.feeder.sweeper.Merge(ctx, merge.Job{
+	return s.pump.sweeper.Merge(ctx, merge.Job{
 		Base: &g, Next: g, Replay: true, Bytes: s.pump.Memory / 8,
 		Changes: func(add func(*segment.Block) error) error {
 			s.add = add
@@ -124,7 +124,7 @@ func (s *sweep) replay(ctx context.Context) error {
 
 func (s *sweep) deleteKept(ctx context.Context) error {
 	var key []byte
-	return scanRows(ctx, s.pump.store, s.rows.Rows, s.rows.stored(s.schema.Pick(s.schema.Key)), nil, func(keys *row.Batch) (err error) {
+	return scanRows(ctx, s.pump.Store, s.rows.Rows, s.rows.stored(s.schema.Pick(s.schema.Key)), nil, func(keys *row.Batch) (err error) {
 		b := spread(keys, s.schema.Key, len(s.schema.Columns))
 		for i := 0; err == nil && i < keys.Len(); i++ {
 			key = s.key(key[:0], b, i)

@@ -1,4 +1,4 @@
-package mirror
+package feed
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"freshet/internal/fault"
-	"freshet/internal/row"
+	"freshet/internal/mirror/outlet"
 	"freshet/internal/segment"
 	"freshet/internal/source"
 	"freshet/internal/store"
@@ -67,17 +67,17 @@ func (c cursor) filling() bool { return c.Sweep || c.Fill != "" }
 
 // load reads the state back, and finds where to scan from.
 func (p *pump) load(ctx context.Context) (err error) {
-	p.byTable, p.byName, p.byStream = map[row.Name]*topic{}, map[string]*topic{}, map[uint64]*topic{}
+	p.byName, p.byStream = map[string]*topic{}, map[uint64]*topic{}
 	p.jobSlots, p.jobDone = semaphore.NewWeighted(maxJobs), make(chan struct{}, 1)
 	if p.state, err = p.producer.State(ctx); err != nil {
 		return err
 	}
-	p.recall(markKey+p.footer.Writer.Target, &p.mark)
+	p.recall(markKey+p.First.Writer.Target, &p.mark)
 	if p.mark.Format != 0 && p.mark.Format != feedFormat {
 		return fault.Format("the feed's state in Kafka", p.mark.Format)
 	}
-	last, _ := p.journal.newest()
-	if p.mark.Epoch > p.footer.Number {
+	last, _ := p.Journal.Newest()
+	if p.mark.Epoch > p.First.Number {
 		return p.overtakenInKafka(ctx)
 	}
 	p.next = last.Number + 1
@@ -105,7 +105,7 @@ func (p *pump) disown(ctx context.Context) error {
 			continue
 		}
 		var theirs plan
-		if p.recall(key, &theirs); theirs.Target == p.footer.Writer.Target && p.Feed.Topic(theirs.Table.Name) != name {
+		if p.recall(key, &theirs); theirs.Target == p.First.Writer.Target && p.Topic(theirs.Table.Name) != name {
 			if err := p.producer.Put(ctx, cursorKey+name, cursor{}); err != nil {
 				return err
 			}
@@ -116,11 +116,11 @@ func (p *pump) disown(ctx context.Context) error {
 
 // overtakenInKafka tells a writer that has been replaced from one whose target was put back to an earlier state.
 func (p *pump) overtakenInKafka(ctx context.Context) error {
-	newest, err := segment.Newest(ctx, p.store)
+	newest, err := segment.Newest(ctx, p.Store)
 	if err != nil {
 		return err
 	}
-	if newest == nil || newest.Writer.Epoch != p.footer.Number {
+	if newest == nil || newest.Writer.Epoch != p.First.Number {
 		return store.ErrFenced
 	}
 	return fault.New("Kafka was fed from a later state of this target, as if that had been restored from a backup", "mirror into an empty target")
@@ -135,10 +135,10 @@ func (p *pump) noteFile(f *segment.Footer) {
 	}
 }
 
-func (p *pump) newTopic(f *follower) *topic {
-	t := &topic{pump: p, follower: f, name: p.Feed.Topic(f.name), history: history{window: maxWindow}}
+func (p *pump) newTopic(of outlet.Table) *topic {
+	t := &topic{pump: p, table: of, name: p.Topic(of.Name), history: history{window: maxWindow}}
 	p.recall(planKey+t.name, &t.plan)
-	if t.plan.Target == p.footer.Writer.Target && t.plan.Table.Name == f.name && t.plan.Format == p.Feed.Format {
+	if t.plan.Target == p.First.Writer.Target && t.plan.Table.Name == of.Name && t.plan.Format == p.Format {
 		p.recall(cursorKey+t.name, &t.cursor)
 	}
 	if t.committed = t.cursor; t.Idle && t.Segment < p.mark.Next {
@@ -148,7 +148,7 @@ func (p *pump) newTopic(f *follower) *topic {
 		p.byStream[t.Stream], p.byName[t.name], t.from, t.sent = t, t, t.Segment, t.Entries
 	}
 	// The changes since the anchor are scanned again, to fill unchanged cells from.
-	if a := p.feeder.anchors[f.name]; a != nil && a.Stream == t.Stream && t.plan.Table.Partial {
+	if a := p.anchors[of.Name]; a != nil && a.Stream == t.Stream && t.plan.Table.Partial {
 		t.from = min(t.from, a.Next)
 	}
 	t.reportFilled()
@@ -157,9 +157,9 @@ func (p *pump) newTopic(f *follower) *topic {
 
 func (t *topic) reportFilled() {
 	if t.committed.filling() {
-		t.pump.feeder.filled.Delete(t.follower.name)
+		t.pump.filled.Delete(t.table.Name)
 	} else {
-		t.pump.feeder.filled.Store(t.follower.name, t.committed.Stream)
+		t.pump.filled.Store(t.table.Name, t.committed.Stream)
 	}
 }
 
@@ -170,7 +170,7 @@ func (p *pump) unsaved() bool {
 
 // commit ends the transaction with the cursors that it has moved, and only then lets go of what they have passed.
 func (p *pump) commit(ctx context.Context) error {
-	m := mark{Format: feedFormat, Epoch: p.footer.Number, Next: max(p.mark.Next, p.next)}
+	m := mark{Format: feedFormat, Epoch: p.First.Number, Next: max(p.mark.Next, p.next)}
 	needed := p.next
 	for _, t := range p.topics {
 		if err := t.save(ctx, m.Next); err != nil {
@@ -180,23 +180,23 @@ func (p *pump) commit(ctx context.Context) error {
 			needed = min(needed, t.needs())
 		}
 	}
-	if err := p.producer.Put(ctx, markKey+p.footer.Writer.Target, m); err != nil {
+	if err := p.producer.Put(ctx, markKey+p.First.Writer.Target, m); err != nil {
 		return err
 	}
 	if err := p.producer.Commit(ctx); err != nil {
 		return err
 	}
 	p.mark, p.worked = m, time.Now()
-	p.failing.end(p.Log, "Kafka's feed has resumed")
+	p.failing.End(p.Log, "Kafka's feed has resumed")
 	for _, t := range p.topics {
 		if a := t.anchor(); a != nil && (a.storedNext == 0 || len(t.past) > 0) {
-			if err := p.storeHistory(ctx, t.follower.name); err != nil {
+			if err := p.storeHistory(ctx, t.table.Name); err != nil {
 				return err
 			}
 		}
 	}
-	p.journal.holdFrom(needed)
-	defer p.reportFeed()
+	p.Journal.HoldFrom(needed)
+	defer p.report()
 	for _, t := range p.topics {
 		if t.changed {
 			t.committed, t.changed = t.cursor, false
@@ -209,7 +209,7 @@ func (p *pump) commit(ctx context.Context) error {
 func (t *topic) save(ctx context.Context, mark uint64) error {
 	if t.replanned {
 		if err := t.pump.producer.Put(ctx, planKey+t.name, t.plan); err != nil {
-			return fmt.Errorf("store the definition of %s: %w", t.follower.name, err)
+			return fmt.Errorf("store the definition of %s: %w", t.table.Name, err)
 		}
 		t.replanned = false
 	}

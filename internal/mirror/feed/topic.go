@@ -1,4 +1,4 @@
-package mirror
+package feed
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"freshet/internal/fault"
+	"freshet/internal/mirror/outlet"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/source"
@@ -20,10 +21,10 @@ const cureEvery = 5 * time.Second
 
 // A topic is one table's part of a pump.
 type topic struct {
-	pump     *pump
-	follower *follower
-	name     string
-	plan     plan
+	pump  *pump
+	table outlet.Table
+	name  string
+	plan  plan
 	cursor
 	committed cursor
 	// changed and replanned are set while the open transaction must carry the cursor and the plan.
@@ -88,7 +89,7 @@ func (t *topic) checkHeld(oldest uint64) {
 
 // forget has the topic filled again.
 func (t *topic) forget(why string) {
-	t.follower.logger.Warn("the topic needs a new fill", "topic", t.name, "cause", why)
+	t.table.Log.Warn("the topic needs a new fill", "topic", t.name, "cause", why)
 	t.reset(cursor{})
 }
 
@@ -101,7 +102,7 @@ func (t *topic) reset(c cursor) {
 
 // turn does a bounded piece of the topic's work, and reports whether there was any.
 func (t *topic) turn(ctx context.Context) (moved bool, err error) {
-	m, _ := t.follower.board.latest()
+	m, _ := t.table.Board.Latest()
 	switch t.awaitsMirror = false; {
 	case t.stopped != nil:
 		return false, t.recheck(ctx)
@@ -131,12 +132,12 @@ func (t *topic) turn(ctx context.Context) (moved bool, err error) {
 
 // outdated reports that the topic needs a fill, as when the mirror has rows that did not come by its stream.
 func (t *topic) outdated(m *table.Manifest) bool {
-	return streaming(m) && (m.Stream.ID != t.Stream || m.Request != t.Request || t.Rekeyed)
+	return outlet.Streaming(m) && (m.Stream.ID != t.Stream || m.Request != t.Request || t.Rekeyed)
 }
 
 // before reports that the topic has yet to reach the end of a segment, and can.
 func (t *topic) before(goal uint64) bool {
-	m, _ := t.follower.board.latest()
+	m, _ := t.table.Board.Latest()
 	return t.stopped == nil && !t.awaitsMirror && (t.filling() || t.outdated(m) || t.Stream != 0 && t.Segment <= goal)
 }
 
@@ -183,7 +184,7 @@ func (t *topic) send(ctx context.Context, through uint64) (bool, error) {
 	if p.blockOf != t.writer {
 		p.block, p.blockOf = segment.NewBlock(t.plan.Table.Schema.Columns), t.writer
 	}
-	if err := p.journal.reader.Read(ctx, e, p.block); err != nil {
+	if err := p.Journal.Reader.Read(ctx, e, p.block); err != nil {
 		return false, err
 	}
 	if p.block.CountNew(row.Unchanged) > 0 {
@@ -225,14 +226,14 @@ func (t *topic) sendEvent(ctx context.Context, e segment.Entry) (err error) {
 
 // stop leaves the cursor where it is until a person has acted.
 func (t *topic) stop(why error) error {
-	t.stopped, t.rechecked = fault.Of(fmt.Errorf("cannot send %s to Kafka: %w", t.follower.name, why)), time.Now()
+	t.stopped, t.rechecked = fault.Of(fmt.Errorf("cannot send %s to Kafka: %w", t.table.Name, why)), time.Now()
 	t.closeScan()
 	t.dropHistory()
-	if a := t.pump.feeder.fills[t.Fill]; a != nil {
+	if a := t.pump.fills[t.Fill]; a != nil {
 		a.release()
 	}
 	t.queue = nil
-	t.follower.logger.Error("topic stopped", "topic", t.name, "cause", t.stopped.Cause, "fix", t.stopped.Cure)
+	t.table.Log.Error("topic stopped", "topic", t.name, "cause", t.stopped.Cause, "fix", t.stopped.Cure)
 	if t.pump.Once && t.pump.Storage == table.None {
 		return t.stopped // the follower would wait for the fill for ever
 	}

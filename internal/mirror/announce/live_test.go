@@ -1,4 +1,4 @@
-package mirror
+package announce
 
 import (
 	"math/rand/v2"
@@ -33,7 +33,7 @@ func TestFoldsKeepLayersFewAndWorkSmall(t *testing.T) {
 }
 
 func TestNamesInHive(t *testing.T) {
-	h := HiveSettings{Tables: map[string]string{"a": "First", "sales.b": "other.second"}}
+	h := Settings{Tables: map[string]string{"a": "First", "sales.b": "other.second"}}
 	for table, want := range map[string]hive.Name{"a": {Database: "sales", Table: "first"}, "b": {Database: "other", Table: "second"}, "C c": {Database: "sales", Table: "c_c"}} {
 		if got := h.NameOf(row.Name{Namespace: "sales", Table: table}); got != want {
 			t.Errorf("%s is %s, want %s", table, got, want)

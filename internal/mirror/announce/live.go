@@ -1,10 +1,11 @@
-package mirror
+package announce
 
 import (
 	"context"
 	"path"
 	"time"
 
+	"freshet/internal/mirror/wait"
 	"freshet/internal/source"
 	"freshet/internal/table"
 	"freshet/sink/hive"
@@ -19,7 +20,7 @@ const layerPrefix = "live"
 // needed anyway, so they need no durable state: a restart builds them again.
 type liveView struct {
 	hive.Live
-	f     *follower
+	f     *announced
 	stack *stack // nil before the first show
 	began time.Time
 	shown time.Time // when the view's base was published
@@ -51,13 +52,13 @@ func (v *liveView) show(ctx context.Context, m *table.Manifest, comments *source
 }
 
 func (v *liveView) await(ctx context.Context, changed <-chan struct{}) {
-	if sleep(ctx, time.Until(v.began.Add(v.f.Every))) != nil {
+	if wait.Sleep(ctx, time.Until(v.began.Add(v.f.Every))) != nil {
 		return
 	}
 	for {
-		_, committed := v.f.journal.newest()
+		_, committed := v.f.Journal.Newest()
 		if v.stack != nil && v.stack.behind() {
-			_ = v.f.turns.Wait(ctx) // it fails only when ctx has ended
+			_ = v.f.Turns.Wait(ctx) // it fails only when ctx has ended
 			return
 		}
 		select {
@@ -82,11 +83,11 @@ func (v *liveView) sweep(ctx context.Context) error {
 }
 
 // removeLayers leaves alone the kept folders, and those of a later writer.
-func (f *follower) removeLayers(ctx context.Context, kept map[string]bool) error {
-	entries, err := f.store.List(ctx, table.Dir(f.name))
+func (f *announced) removeLayers(ctx context.Context, kept map[string]bool) error {
+	entries, err := f.Store.List(ctx, table.Dir(f.name))
 	for _, e := range entries {
-		if epoch, ours := table.Stamped(layerPrefix, e.Name); err == nil && ours && epoch <= f.footer.Number && !kept[e.Name] {
-			err = f.store.Remove(ctx, path.Join(table.Dir(f.name), e.Name))
+		if epoch, ours := table.Stamped(layerPrefix, e.Name); err == nil && ours && epoch <= f.First.Number && !kept[e.Name] {
+			err = f.Store.Remove(ctx, path.Join(table.Dir(f.name), e.Name))
 		}
 	}
 	return err
@@ -95,7 +96,7 @@ func (f *follower) removeLayers(ctx context.Context, kept map[string]bool) error
 // formerView removes the view of an earlier run with --live, which would go stale and then lose its files.
 type formerView struct {
 	hive.Live
-	f *follower
+	f *announced
 }
 
 func (v *formerView) show(ctx context.Context, _ *table.Manifest, _ *source.Comments, _ bool) (time.Time, error) {
@@ -105,7 +106,7 @@ func (v *formerView) show(ctx context.Context, _ *table.Manifest, _ *source.Comm
 	if err := v.f.removeLayers(ctx, nil); err != nil {
 		return time.Time{}, err
 	}
-	return time.Time{}, errDone
+	return time.Time{}, errNever
 }
 
 func (*formerView) await(ctx context.Context, changed <-chan struct{}) { awaitManifest(ctx, changed) }

@@ -1,16 +1,16 @@
-package mirror
+package feed
 
 import (
 	"context"
 	"errors"
-	"maps"
-	"path"
 	"slices"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"freshet/internal/mirror/outlet"
+	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
 	"freshet/internal/segment"
 	"freshet/internal/table"
@@ -36,7 +36,7 @@ var errReconnect = errors.New("the feed starts afresh")
 // A pump is one connection to the brokers. It scans the segments into each
 // topic's queue, and lets the topics take turns in one transaction after another.
 type pump struct {
-	*session
+	*Feed
 	producer *kafka.Producer
 	state    map[string][]byte // as it was at the start
 	mark     mark              // as it is committed
@@ -47,7 +47,6 @@ type pump struct {
 	scanned time.Time
 
 	topics   []*topic
-	byTable  map[row.Name]*topic
 	byName   map[string]*topic
 	byStream map[uint64]*topic
 
@@ -61,16 +60,16 @@ type pump struct {
 	// worked is when a transaction was last committed.
 	worked time.Time
 	// failing outlasts the pump.
-	failing *outage
+	failing *wait.Outage
 }
 
 // run returns nil when a run with Once has sent all that it can.
 func (p *pump) run(ctx context.Context) (err error) {
 	// Connecting fences the brokers' present producer, which a deposed writer must not.
-	if err := p.store.Remove(ctx, path.Join(p.desk, "probe")); err != nil {
+	if err := outlet.CheckFence(ctx, p.Store, p.Desk); err != nil {
 		return err
 	}
-	if p.producer, err = kafka.Connect(ctx, p.Feed.Config, p.footer.Writer.Target); err != nil {
+	if p.producer, err = kafka.Connect(ctx, p.Settings.Config, p.First.Writer.Target); err != nil {
 		return err
 	}
 	defer p.producer.Close()
@@ -88,8 +87,8 @@ func (p *pump) run(ctx context.Context) (err error) {
 	look := time.NewTicker(lookEvery)
 	defer look.Stop()
 	for {
-		goal := p.feeder.goal.Load()
-		last, committed := p.journal.newest()
+		goal := p.goal.Load()
+		last, committed := p.Journal.Newest()
 		busy, err := p.round(ctx, last.Number)
 		switch {
 		case err != nil:
@@ -104,7 +103,7 @@ func (p *pump) run(ctx context.Context) (err error) {
 			}
 			continue
 		}
-		p.reportFeed()
+		p.report()
 		select {
 		case <-committed:
 		case <-p.jobDone:
@@ -137,19 +136,13 @@ func (p *pump) round(ctx context.Context, last uint64) (busy bool, err error) {
 	return busy || p.next <= last && !p.congested(), nil
 }
 
-// welcome gives each of the session's tables a topic.
+// welcome gives each new table a topic.
 func (p *pump) welcome() {
 	p.mu.Lock()
-	var followers []*follower
-	if len(p.followers) > len(p.topics) {
-		followers = slices.Collect(maps.Values(p.followers))
-	}
+	added := p.tables[len(p.topics):]
 	p.mu.Unlock()
-	for _, f := range followers {
-		if p.byTable[f.name] == nil {
-			t := p.newTopic(f)
-			p.byTable[f.name], p.topics = t, append(p.topics, t)
-		}
+	for _, t := range added {
+		p.topics = append(p.topics, p.newTopic(t))
 	}
 }
 
@@ -159,7 +152,7 @@ func (p *pump) congested() bool {
 
 // scan hands the entries of some more segments to their topics.
 func (p *pump) scan(ctx context.Context, last uint64) error {
-	oldest := p.journal.oldestHeld()
+	oldest := p.Journal.OldestHeld()
 	for _, t := range p.topics {
 		t.checkHeld(oldest)
 	}
@@ -167,7 +160,7 @@ func (p *pump) scan(ctx context.Context, last uint64) error {
 		return nil
 	}
 	for end := min(last, p.next+scanAhead); p.next <= end; p.next++ {
-		f, err := p.journal.footer(ctx, p.next)
+		f, err := p.Journal.Footer(ctx, p.next)
 		if err != nil {
 			return err
 		}
@@ -190,8 +183,6 @@ func (p *pump) finish(ctx context.Context) error {
 	if err := p.commit(ctx); err != nil {
 		return err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	for _, t := range p.topics {
 		if why := t.obstacle(); why != nil {
 			p.left = append(p.left, why)
@@ -218,7 +209,7 @@ func (t *topic) start(ctx context.Context, work job) {
 			then = func() error { return err }
 		}
 		result <- then
-		signal(p.jobDone)
+		wait.Signal(p.jobDone)
 	})
 }
 
@@ -226,5 +217,5 @@ func (t *topic) start(ctx context.Context, work job) {
 var sweepsTable = row.Name{Table: "\x00sweeps"}
 
 func (p *pump) removeSweeps(ctx context.Context) error {
-	return p.store.Remove(ctx, table.None.Root(sweepsTable))
+	return p.Store.Remove(ctx, table.None.Root(sweepsTable))
 }

@@ -1,9 +1,10 @@
-package mirror
+package feed
 
 import (
 	"slices"
 	"time"
 
+	"freshet/internal/mirror/outlet"
 	"freshet/internal/segment"
 	"freshet/internal/table"
 )
@@ -32,7 +33,7 @@ type pastEntry struct {
 
 // anchor returns the rows that the history starts from, if there are any.
 func (t *topic) anchor() *anchor {
-	if a := t.pump.feeder.anchors[t.follower.name]; a != nil && a.Stream == t.Stream {
+	if a := t.pump.anchors[t.table.Name]; a != nil && a.Stream == t.Stream {
 		return a
 	}
 	return nil
@@ -45,7 +46,7 @@ func (t *topic) remember(e segment.Entry) {
 }
 
 func (t *topic) dropHistory() {
-	t.pump.setAnchor(t.follower.name, nil)
+	t.pump.setAnchor(t.table.Name, nil)
 	t.past, t.bytes = nil, 0
 }
 
@@ -64,25 +65,25 @@ func (t *topic) followMirror(m *table.Manifest) {
 	switch {
 	case t.pump.next < t.Segment && t.from < t.Segment || t.sent > 0: // the scan is still finding the past
 		return
-	case !t.plan.Table.Partial || t.bytes > maxHistory || old == nil && t.pump.feeder.anchors[t.follower.name] != nil:
+	case !t.plan.Table.Partial || t.bytes > maxHistory || old == nil && t.pump.anchors[t.table.Name] != nil:
 		t.dropHistory()
 		return
 	case old != nil && len(t.past) == 0:
 		old.Next = max(old.Next, t.Segment) // nothing has changed in between
 	}
-	if !streaming(m) || old != nil && (old.Rows == m.Published || !t.committedPast(m.Stream.Applied) || time.Since(old.taken) < anchorEvery) {
+	if !outlet.Streaming(m) || old != nil && (old.Rows == m.Published || !t.committedPast(m.Stream.Applied) || time.Since(old.taken) < anchorEvery) {
 		return
 	}
-	a, pending := t.follower.anchor()
+	a, pending := t.pump.published(t.table)
 	if a == nil {
 		return
 	}
-	if !t.pump.journal.holdAlso(a.Next) || a.Stream != t.Stream {
+	if !t.pump.Journal.HoldAlso(a.Next) || a.Stream != t.Stream {
 		a.release()
 		return
 	}
 	t.dropHistory()
-	t.pump.setAnchor(t.follower.name, a)
+	t.pump.setAnchor(t.table.Name, a)
 	inSegment := 0
 	for _, e := range pending {
 		if e.Segment == t.Segment {

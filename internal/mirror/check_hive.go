@@ -2,7 +2,6 @@ package mirror
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,9 +12,6 @@ import (
 	"freshet/internal/table"
 	"freshet/sink/hive"
 )
-
-const unreachableCure = "check that the metastore is running, and that --hive has its address (hive.metastore.uris); " +
-	"if it uses Kerberos or TLS, set HIVE_CONF_DIR"
 
 // checkHive finds what would keep tables from being announced, before anything
 // is written. A mirror that has begun must go on capturing without its metastore.
@@ -36,7 +32,7 @@ func (c *contender) checkHive(ctx context.Context) error {
 				"check its spelling and letter case")
 		}
 	}
-	return c.Hive.ask(func(client *hive.Client) error { return client.Ping(ctx) })
+	return c.Hive.Ask(func(client *hive.Client) error { return client.Ping(ctx) })
 }
 
 // checkLeftInHive refuses settings that would abandon a table in Hive. Its
@@ -57,7 +53,7 @@ func (c *contender) checkLeftInHive(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.Hive.ask(func(client *hive.Client) error {
+	return c.Hive.Ask(func(client *hive.Client) error {
 		for _, m := range manifests {
 			old, now := former.Hive.NameOf(m.Name), c.Hive.NameOf(m.Name)
 			left := hive.Mirror{Owner: hive.Owner{Client: client, Source: m.Name, URL: c.Target.URL}, Name: old}
@@ -70,17 +66,4 @@ func (c *contender) checkLeftInHive(ctx context.Context) error {
 		}
 		return nil
 	})
-}
-
-// ask has a metastore for the length of a check.
-func (h HiveSettings) ask(check func(*hive.Client) error) error {
-	client, err := hive.New(h.Metastores...)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	if err = check(client); errors.Is(err, hive.ErrUnreachable) {
-		return fault.New(err.Error(), unreachableCure)
-	}
-	return err
 }
