@@ -1,8 +1,8 @@
 package record
 
 import (
+	"bytes"
 	"math"
-	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,17 +13,21 @@ import (
 
 // getter returns what a driver's getInt, getDate and so on make of a value's text. As there, a class that the user
 // has asked for cuts off a fraction or a time of day.
-func getter(from, to Field, asked bool) func(dst *row.Vector, text string) bool {
+func getter(from, to Field, asked bool) func(dst *row.Vector, text []byte) bool {
 	switch to.Java {
 	case Integer, Long:
 		return getInteger
 	case Float, Double:
-		if from.Declared == "money" {
-			return func(dst *row.Vector, text string) bool { return getFloat(dst, plainMoney(text)) }
+		if from.Declared != "money" {
+			return getFloat
 		}
-		return getFloat
+		var plain []byte
+		return func(dst *row.Vector, text []byte) bool {
+			plain = appendMoney(plain[:0], text)
+			return getFloat(dst, plain)
+		}
 	case Boolean:
-		return func(dst *row.Vector, text string) bool { return getBoolean(dst, text, asked) }
+		return func(dst *row.Vector, text []byte) bool { return getBoolean(dst, text, asked) }
 	case Decimal:
 		return getDecimal
 	case Date, Timestamp:
@@ -31,34 +35,27 @@ func getter(from, to Field, asked bool) func(dst *row.Vector, text string) bool 
 	case Time:
 		return getTime
 	default:
-		return func(dst *row.Vector, text string) bool { dst.AppendBytes([]byte(text)); return true }
+		return func(dst *row.Vector, text []byte) bool { dst.AppendBytes(text); return true }
 	}
 }
 
-var number = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?$`)
-
-func getInteger(dst *row.Vector, text string) bool {
-	n, err := strconv.ParseInt(text, 10, 64)
-	if text = strings.TrimSpace(text); err != nil {
-		if !number.MatchString(text) {
-			return false
-		}
-		x, _ := new(big.Rat).SetString(text)
-		whole := new(big.Int).Quo(x.Num(), x.Denom())
-		if n = whole.Int64(); !whole.IsInt64() {
-			return false
-		}
+func getInteger(dst *row.Vector, text []byte) bool {
+	var n numeral
+	if n.scan(bytes.TrimSpace(text)) != nil {
+		return false
 	}
-	if dst.Width == 8 {
-		dst.Append64(uint64(n))
-		return true
+	whole := append(make([]byte, 0, 24), "+0"...)
+	if n.negative {
+		whole[0] = '-'
 	}
-	dst.Append32(uint32(n))
-	return n == int64(int32(n))
+	for i := range len(n.whole) + n.exponent {
+		whole = append(whole, '0'+n.digit(i))
+	}
+	return parseInteger(dst, whole) == nil
 }
 
-func getFloat(dst *row.Vector, text string) bool {
-	x, err := strconv.ParseFloat(strings.TrimSpace(text), 8*dst.Width)
+func getFloat(dst *row.Vector, text []byte) bool {
+	x, err := strconv.ParseFloat(string(bytes.TrimSpace(text)), 8*dst.Width)
 	if dst.Width == 8 {
 		dst.Append64(math.Float64bits(x))
 	} else {
@@ -67,43 +64,45 @@ func getFloat(dst *row.Vector, text string) bool {
 	return err == nil
 }
 
-var moneyFraction = regexp.MustCompile(`[.,](\d{1,2})\D*$`)
-
-// plainMoney reads money in any locale whose fractions have up to two digits.
-func plainMoney(text string) string {
-	sign, fraction := "", "0"
-	if strings.ContainsAny(text, "-(") {
-		sign = "-"
+// appendMoney appends as a plain number the money of any locale whose fractions have up to two digits.
+func appendMoney(dst, text []byte) []byte {
+	if bytes.ContainsAny(text, "-(") {
+		dst = append(dst, '-')
 	}
-	if at := moneyFraction.FindStringSubmatchIndex(text); at != nil {
-		text, fraction = text[:at[0]], text[at[2]:at[3]]
+	var digits []byte // the last run of them
+	separated := false
+	for i := 0; i < len(text); i++ {
+		if run, _ := cutDigits(text[i:]); len(run) > 0 {
+			dst, digits, separated = append(dst, digits...), run, i > 0 && (text[i-1] == '.' || text[i-1] == ',')
+			i += len(run)
+		}
 	}
-	return sign + strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }), "") + "." + fraction
+	if separated && len(digits) <= 2 {
+		dst = append(dst, '.')
+	}
+	return append(dst, digits...)
 }
 
-func getBoolean(dst *row.Vector, text string, asked bool) bool {
-	switch text = strings.ToLower(strings.TrimSpace(text)); text {
+func getBoolean(dst *row.Vector, text []byte, asked bool) bool {
+	switch word := strings.ToLower(strings.TrimSpace(string(text))); word {
 	case "1", "t", "true", "y", "yes", "on":
 		dst.AppendBool(true)
 	case "0", "f", "false", "n", "no", "off":
 		dst.AppendBool(false)
 	default:
-		x, err := strconv.ParseFloat(text, 64)
+		x, err := strconv.ParseFloat(word, 64)
 		dst.AppendBool(x > 0 || x == -1)
 		return err == nil && asked
 	}
 	return true
 }
 
-func getDecimal(dst *row.Vector, text string) bool {
-	if text = strings.TrimSpace(text); !number.MatchString(text) {
+func getDecimal(dst *row.Vector, text []byte) bool {
+	var n numeral
+	if n.scan(bytes.TrimSpace(text)) != nil {
 		return false
 	}
-	digits, exponent, _ := strings.Cut(strings.ToLower(text), "e")
-	_, fraction, _ := strings.Cut(digits, ".")
-	shift, _ := strconv.Atoi(exponent)
-	x, _ := new(big.Rat).SetString(text)
-	dst.AppendBytes([]byte(x.FloatString(max(len(fraction)-shift, 0))))
+	n.appendPlain(dst)
 	return true
 }
 
@@ -117,9 +116,9 @@ func ParseWall(text string) (int64, bool) {
 	return 0, false
 }
 
-func getMoment(dst *row.Vector, text string) bool {
-	micros, ok := ParseWall(text)
-	if !ok && text == "0" { // the YEAR 0000
+func getMoment(dst *row.Vector, text []byte) bool {
+	micros, ok := ParseWall(string(text))
+	if !ok && string(text) == "0" { // the YEAR 0000
 		dst.AppendEmpty(row.Null)
 		return true
 	}
@@ -134,8 +133,11 @@ func getMoment(dst *row.Vector, text string) bool {
 var timeOfDay = regexp.MustCompile(`^(?:\S+ )?(-?\d+:\d\d:\d\d)(\.\d+)?([-+]\d\d)?(:\d\d)?$`)
 
 // getTime drops a fraction's last zeros, and shows a time that has an offset in the process's zone.
-func getTime(dst *row.Vector, text string) bool {
-	match := timeOfDay.FindStringSubmatch(text)
+func getTime(dst *row.Vector, text []byte) bool {
+	if parseTime(dst, text) == nil {
+		return true
+	}
+	match := timeOfDay.FindStringSubmatch(string(text))
 	if match == nil {
 		return false
 	}

@@ -121,6 +121,11 @@ func parsePlain(v *row.Vector, text []byte) error {
 		v.AppendBytes(text)
 		return nil
 	}
+	n.appendPlain(v)
+	return nil
+}
+
+func (n *numeral) appendPlain(v *row.Vector) {
 	from, to := n.significant()
 	point := len(n.whole) + n.exponent
 	if from == to {
@@ -138,7 +143,6 @@ func parsePlain(v *row.Vector, text []byte) error {
 		v.Data = append(v.Data, '0'+n.digit(i))
 	}
 	v.EndValue()
-	return nil
 }
 
 // AppendBigEndian adds a decimal that is given in two's complement, as Avro and Parquet hold them, if it fits.

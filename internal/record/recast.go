@@ -32,7 +32,7 @@ func (r Rules) recast(from, to Field) recast {
 		return recast{}
 	case from.Declared == row.DeclaredFineTimestamp && from.Type.Kind == row.Text && to.Java == Timestamp:
 		return recast{value: func(dst, src *row.Vector, i int) bool {
-			return len(src.Bytes(i)) <= len(time.DateTime+".999999") && getMoment(dst, string(src.Bytes(i)))
+			return len(src.Bytes(i)) <= len(time.DateTime+".999999") && getMoment(dst, src.Bytes(i))
 		}}
 	case from.Type.Kind == row.Int32 && to.Type.Kind == row.Int64:
 		return recast{value: func(dst, src *row.Vector, i int) bool { dst.Append64(uint64(src.Int32(i))); return true }}
@@ -65,7 +65,7 @@ func (r Rules) viaText(from, to Field) func(dst, src *row.Vector, i int) bool {
 	get := getter(from, to, r.Map[to.Name] != "")
 	return func(dst, src *row.Vector, i int) bool {
 		text = print(text[:0], src, i)
-		return get(dst, string(text))
+		return get(dst, text)
 	}
 }
 

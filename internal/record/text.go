@@ -109,27 +109,30 @@ func AppendDecimal(dst []byte, v *row.Vector, i, scale int) []byte {
 	} else {
 		const unit, places = 1e19, 19
 		upper, lower := bits.Div64(high, low, unit)
-		dst = strconv.AppendUint(dst, upper, 10)
+		dst = appendUint(dst, upper)
 		middle := len(dst)
-		dst = padZeros(strconv.AppendUint(dst, lower, 10), middle, places)
+		dst = padZeros(appendUint(dst, lower), middle, places)
 	}
 	if scale == 0 {
 		return dst
 	}
 	dst = append(padZeros(dst, start, scale+1), 0)
-	at := len(dst) - 1
-	for range scale {
-		dst[at] = dst[at-1]
-		at--
-	}
+	at := len(dst) - 1 - scale
+	copy(dst[at+1:], dst[at:])
 	dst[at] = '.'
 	return dst
 }
 
 // padZeros puts zeros before the digits from start on, until they are that many.
 func padZeros(dst []byte, start, digits int) []byte {
-	for len(dst)-start < digits {
-		dst = slices.Insert(dst, start, '0')
+	missing := digits - (len(dst) - start)
+	if missing <= 0 {
+		return dst
+	}
+	dst = slices.Grow(dst, missing)[:start+digits]
+	copy(dst[start+missing:], dst[start:])
+	for i := range missing {
+		dst[start+i] = '0'
 	}
 	return dst
 }
