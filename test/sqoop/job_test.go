@@ -90,10 +90,13 @@ func TestAJobKeepsNoPasswordUnlessTold(t *testing.T) {
 	r.must("job", "--exec", "kept")
 	shows(r, "kept", "db.require.password = false")
 
-	logs(t, r.must("job", "--create", "url", "--", "list-tables", "--connect", r.url()+"?user="+servers.User+"&password="+servers.Password).stderr,
-		"The password within --connect is saved")
+	logs(t, r.must("job", "--create", "url", "--", "list-tables", "--connect", r.url()+"?password="+servers.Password+"&user="+servers.User).stderr,
+		"each run asks for it")
+	if saved := r.read(filepath.Join(r.tmp, ".sqoop/_freshet/jobs/url.json")); strings.Contains(saved, servers.Password) {
+		t.Errorf("the password within --connect is saved: %s", saved)
+	}
+	r.stdin = servers.Password
 	r.must("job", "--exec", "url")
-	r.must("job", "--show", "url")
 	folder, err := os.Stat(filepath.Join(r.tmp, ".sqoop/_freshet"))
 	if check(t, err); folder.Mode().Perm()&0o077 != 0 {
 		t.Errorf("others may read the jobs: %v", folder.Mode())

@@ -90,21 +90,10 @@ func create(ctx context.Context, s *shelf, o *line.Options, c *console.Console) 
 		return fault.New("Cannot create job "+o.Job.Name+": it already exists", "delete it first, which forgets its last value")
 	}
 	const record = "sqoop.metastore.client.record.password"
-	_, typed := l.Flags["password"]
-	if _, asked := l.Flags["P"]; strings.EqualFold(l.Properties[record], "true") || strings.EqualFold(o.Site[record], "true") {
-		if asked {
-			err = keepPrompted(ctx, l, c.Err)
-		}
-	} else if typed {
-		c.Warn(logger, "The password is not saved, so each run asks for it. --password-file saves that.")
-		delete(l.Flags, "password")
-		l.Flags["P"] = ""
-	}
-	if err != nil {
+	if !strings.EqualFold(l.Properties[record], "true") && !strings.EqualFold(o.Site[record], "true") {
+		forgetPassword(l, c)
+	} else if err := keepPrompted(ctx, l, c.Err); err != nil {
 		return err
-	}
-	if url := l.Flags["connect"]; line.Hide(url) != url {
-		c.Warn(logger, "The password within --connect is saved with the job, as in Sqoop. --password-file keeps it out of there.")
 	}
 	if _, validates := l.Flags["validate"]; validates {
 		c.Warn(logger, "--validate is not saved, as in Sqoop. Give it after `--exec %s --`.", o.Job.Name)
@@ -114,7 +103,27 @@ func create(ctx context.Context, s *shelf, o *line.Options, c *console.Console) 
 	return s.save(ctx, o.Job.Name, &saved{ID: rand.Text(), Line: l})
 }
 
+// forgetPassword has each run ask for a password that the line spells out, in a flag or within its URL.
+func forgetPassword(l *line.Line, c *console.Console) {
+	_, typed := l.Flags["password"]
+	delete(l.Flags, "password")
+	url, within := line.CutPassword(l.Flags["connect"])
+	if within {
+		l.Flags["connect"] = url
+	}
+	if (typed || within) && l.Flags["password-file"]+l.Flags["password-alias"] == "" {
+		c.Warn(logger, "The password is not saved, so each run asks for it. --password-file saves that.")
+		l.Flags["P"] = ""
+	}
+	if line.Hide(url) != url {
+		c.Warn(logger, "--connect has a secret that no run can ask for, so it is saved with the job. --connection-param-file keeps it out of there.")
+	}
+}
+
 func keepPrompted(ctx context.Context, l *line.Line, prompt io.Writer) (err error) {
+	if _, asked := l.Flags["P"]; !asked {
+		return nil
+	}
 	delete(l.Flags, "P")
 	l.Flags["password"], err = line.AskPassword(ctx, prompt)
 	return err

@@ -67,7 +67,7 @@ func (b *builder) connection() Connection {
 	f := b.Flags
 	return Connection{Connect: strings.TrimSpace(f["connect"]), Username: f["username"], Password: f["password"], Prompt: b.has("P"),
 		PasswordFile: f["password-file"], PasswordAlias: f["password-alias"], Driver: f["driver"], Manager: f["connection-manager"],
-		ParamFile: f["connection-param-file"], LibJars: b.list("libjars"), FetchSize: int(b.number("fetch-size"))}
+		ParamFile: f["connection-param-file"], LibJars: b.list("libjars")}
 }
 
 func (b *builder) rows() Rows {
@@ -76,6 +76,7 @@ func (b *builder) rows() Rows {
 		ExcludeTables: b.list("exclude-tables"), SplitBy: f["split-by"], SplitLimit: max(b.number("split-limit"), 0),
 		BoundaryQuery: f["boundary-query"], Mappers: defaultMappers, AutoReset: b.has("autoreset-to-one-mapper"),
 		Validate: b.has("validate"), Direct: b.has("direct"), RelaxedIsolation: b.has("relaxed-isolation")}
+	b.number("fetch-size")
 	b.number("direct-split-size")
 	b.number("inline-lob-limit")
 	switch n := b.number("num-mappers"); {
@@ -166,7 +167,7 @@ func (b *builder) export() Export {
 		b.fail(refusal(fmt.Sprintf("Unknown new update mode: %s. Use 'updateonly' or 'allowinsert'.", mode)))
 	}
 	return Export{Dir: b.path("export-dir"), Call: b.Flags["call"], UpdateKey: b.list("update-key"), AllowInsert: mode == "allowinsert",
-		StagingTable: b.Flags["staging-table"], ClearStaging: b.has("clear-staging-table"), Batch: b.has("batch")}
+		StagingTable: b.Flags["staging-table"], ClearStaging: b.has("clear-staging-table")}
 }
 
 var jobActions = []string{"create", "delete", "exec", "list", "show"}

@@ -94,10 +94,9 @@ var importFlags = group{"Import control arguments", []flag{
 	{"as-orcfile", none, "write ORC"},
 	{"compress", none, "compress the files"},
 	{"compression-codec", name, "gzip, deflate, snappy, bzip2, lz4 or zstd"},
-	{"fetch-size", name, "rows for a JDBC driver to fetch at once"},
 	{"engine", name, "spark, to have spark-submit run the splits"},
 	{"direct", none, ""}, {"mapreduce-job-name", verbatim, ""}, {"direct-split-size", name, ""}, {"inline-lob-limit", name, ""},
-	{"parquet-configurator-implementation", name, ""},
+	{"fetch-size", name, ""}, {"parquet-configurator-implementation", name, ""},
 }}
 
 var incrementalFlags = group{"Incremental import arguments", []flag{

@@ -45,23 +45,5 @@ func (s *scanner) advice(word string) string {
 	return oddCharacter(word)
 }
 
-var (
-	// passwordFlag takes in misspelt ones.
-	passwordFlag = regexp.MustCompile(`(?i)^-+(p|[\w-]*(pass?w?o?r?d?|pwd?))$`)
-	// passwordText is a password after its name, or before a host. The groups are what stays.
-	passwordText = regexp.MustCompile(`(?is)^(\s*\pP+[\w-]*pas\w*[=\s\pZ]|-p).+|((?:password|passwd|pwd|secret|token)[\w.]*\s*=)(?:\{(?:[^}]|}})*}|[^&;]*?([&;]|,\w+=|$))|` +
-		`(://[^:/@]*:)[^?;]*(@)|(jdbc:oracle:\w+:[^/@]+/).*(@)`)
-	// nextSecret starts one in a list with commas, as Teradata has.
-	nextSecret = regexp.MustCompile(`(?i),\w*(?:password|passwd|pwd|secret|token)[\w.]*=`)
-)
-
-// Hidden is shown in the place of a password.
-const Hidden = "********"
-
-// Hide blanks the passwords in a word, such as a URL.
-func Hide(word string) string {
-	if at := nextSecret.FindStringIndex(word); at != nil && !strings.HasPrefix(word, "-") {
-		return Hide(word[:at[0]]) + "," + Hide(word[at[0]+1:])
-	}
-	return passwordText.ReplaceAllString(word, "${1}${2}${4}${6}"+Hidden+"${3}${5}${7}")
-}
+// passwordFlag takes in misspelt ones.
+var passwordFlag = regexp.MustCompile(`(?i)^-+(p|[\w-]*(pass?w?o?r?d?|pwd?))$`)

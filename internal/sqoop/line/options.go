@@ -54,8 +54,6 @@ type Connection struct {
 	LibJars []string
 	// Schema is that of `-- --schema`.
 	Schema string
-	// FetchSize is zero unless it is given.
-	FetchSize int
 }
 
 // Rows chooses what is read, and how it is split. An export has Table, Columns, Mappers and Validate too.
@@ -174,7 +172,6 @@ type Export struct {
 	AllowInsert  bool
 	StagingTable string
 	ClearStaging bool
-	Batch        bool
 }
 
 // Merge holds the paths that only merge has.
