@@ -44,6 +44,13 @@ func TestMigrateJudgesEachJob(t *testing.T) {
 	}
 }
 
+func TestMigrateKeepsEachJobsHiveDatabase(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.write("jobs.sh", "for d in shop crm; do sqoop import-all-tables --connect jdbc:mysql://db/$d --hive-import --hive-database raw_$d; done")
+	logs(t, r.freshet("migrate", "jobs.sh"), "hive-database: raw_shop", "hive-database: raw_crm")
+}
+
 func TestWhatMigratePrintsRuns(t *testing.T) {
 	onEach(t, func(t *testing.T, r *rig) {
 		r.db.MustExec(t, `CREATE TABLE a (id int PRIMARY KEY, x int, secret int); INSERT INTO a VALUES (1, 1, 7), (2, 0, 7);

@@ -169,6 +169,9 @@ func (s *source) takes(o *line.Options, table string, settings tableSettings) bo
 		if overlap && (!reflect.DeepEqual(has, settings) || slices.Contains(o.ExcludeTables, strings.TrimPrefix(name, namespace))) {
 			return false
 		}
+		if o.Table == "" && strings.HasSuffix(name, "*") && has.HiveTable != settings.HiveTable { // a source has one hive-database
+			return false
+		}
 	}
 	_, all := s.settings[namespace+"*"]
 	return !slices.Contains(s.excluded, table) && (o.Table != "" || !all || o.ExcludeTables == nil && s.excluded == nil)
