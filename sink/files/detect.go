@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -26,8 +27,11 @@ func detect(name string, src Source) (Layout, error) {
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	// Text may start with ORC or PAR1 too, but it has no NUL soon after, and does not end with the same letters.
 	binary := func(magic string, spare int64) bool {
+		if !starts(magic) {
+			return false
+		}
 		tail, _ := layout.ReadAt(src, src.Size()-spare-int64(len(magic)), int64(len(magic)))
-		return starts(magic) && (bytes.IndexByte(head, 0) >= 0 || string(tail) == magic && src.Size() > 8)
+		return bytes.IndexByte(head, 0) >= 0 || string(tail) == magic && src.Size() > 8
 	}
 	switch {
 	case starts(seqfile.Magic):
@@ -44,12 +48,17 @@ func detect(name string, src Source) (Layout, error) {
 	return Layout{Format: record.Text, Codec: codec.Detect(name, head)}, nil
 }
 
-func stream(src Source) io.Reader { return io.NewSectionReader(src, 0, src.Size()) }
+// How much one read takes of a file that is read forwards: for its header, and for its rows. On S3 each is a request.
+const headerBytes, streamBytes = 64 << 10, 2 << 20
 
-func openTable(format record.Format, src Source) (layout.Table, error) {
+func stream(src Source, ahead int64) *bufio.Reader {
+	return bufio.NewReaderSize(io.NewSectionReader(src, 0, src.Size()), int(min(src.Size(), ahead)))
+}
+
+func openTable(format record.Format, src Source, ahead int64) (layout.Table, error) {
 	switch format {
 	case record.Avro:
-		return avrofile.NewReader(stream(src))
+		return avrofile.NewReader(stream(src, ahead))
 	case record.Parquet:
 		return parquetfile.NewReader(src)
 	default:
@@ -72,10 +81,10 @@ func describe(name string, src Source) (Layout, error) {
 		return l, err
 	}
 	if l.Format == record.Sequence {
-		r, err := seqfile.NewReader(stream(src), l)
+		r, err := seqfile.NewReader(stream(src, headerBytes), l)
 		return r.Layout, err
 	}
-	table, err := openTable(l.Format, src)
+	table, err := openTable(l.Format, src, headerBytes)
 	if err != nil {
 		return l, err
 	}

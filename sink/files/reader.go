@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -51,7 +50,7 @@ func (r *Reader) open(src Source, l Layout) error {
 	case err != nil:
 		return err
 	case found.Format == record.Text:
-		text, err := found.Codec.NewReader(bufio.NewReaderSize(stream(src), 128<<10))
+		text, err := found.Codec.NewReader(stream(src, streamBytes))
 		if err != nil {
 			return layout.NoEOF(err)
 		}
@@ -60,13 +59,13 @@ func (r *Reader) open(src Source, l Layout) error {
 		}
 		return err
 	case found.Format == record.Sequence:
-		records, err := seqfile.NewReader(stream(src), l)
+		records, err := seqfile.NewReader(stream(src, streamBytes), l)
 		if err == nil {
 			r.start(records.Read, seqfile.Stored(records.Layout), l)
 		}
 		return err
 	}
-	table, err := openTable(found.Format, src)
+	table, err := openTable(found.Format, src, streamBytes)
 	if err != nil {
 		return err
 	}

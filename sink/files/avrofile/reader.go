@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-	"io"
 	"slices"
 
 	"freshet/internal/row"
@@ -23,7 +22,6 @@ type Reader struct {
 
 	decoders []decoder // for each field; nil for one that is skipped
 	places   []int     // where each goes in the batch
-	pace     layout.Pace
 
 	stored, raw []byte
 	block       cursor
@@ -31,8 +29,8 @@ type Reader struct {
 }
 
 // NewReader reads a file's header.
-func NewReader(src io.Reader) (*Reader, error) {
-	r := &Reader{src: bufio.NewReaderSize(src, 256<<10)}
+func NewReader(src *bufio.Reader) (*Reader, error) {
+	r := &Reader{src: src}
 	meta, err := r.readHeader()
 	if err != nil {
 		return nil, err
@@ -137,7 +135,7 @@ func (r *Reader) unpack(stored []byte) (_ []byte, err error) {
 }
 
 // Read appends the next rows of some fields, or returns io.EOF.
-func (r *Reader) Read(b *row.Batch, columns []int) error {
+func (r *Reader) Read(b *row.Batch, columns []int) (err error) {
 	for i := len(r.places); i < len(r.root.children); i++ {
 		r.places, r.decoders = append(r.places, slices.Index(columns, i)), append(r.decoders, nil)
 		if r.places[i] >= 0 {
@@ -149,17 +147,16 @@ func (r *Reader) Read(b *row.Batch, columns []int) error {
 			return err
 		}
 	}
-	for i := range r.pace.Rows(r.left) {
-		if err := r.decode(b, i); err != nil {
+	for at, size := 0, 0; r.left > 0 && size < layout.BatchBytes; at, r.left = at+1, r.left-1 {
+		if size, err = r.decode(b, at); err != nil {
 			return err
 		}
-		r.left--
 	}
-	r.pace.Learn(b)
 	return nil
 }
 
-func (r *Reader) decode(b *row.Batch, at int) (err error) {
+// decode adds the next record as row at, and returns the batch's size.
+func (r *Reader) decode(b *row.Batch, at int) (size int, err error) {
 	c := &r.block
 	for i, n := range r.root.children {
 		switch place := r.places[i]; {
@@ -174,8 +171,8 @@ func (r *Reader) decode(b *row.Batch, at int) (err error) {
 			err = errRecord
 		}
 		if err != nil {
-			return &layout.BadValue{Row: at, Column: r.places[i], Err: err}
+			return 0, &layout.BadValue{Row: at, Column: r.places[i], Err: err}
 		}
 	}
-	return nil
+	return b.Size(), nil
 }

@@ -109,11 +109,7 @@ func (w *Writer) encoderOf(l layout.Layout, f record.Field) encoder {
 func appendDecimal(dst []byte, v *row.Vector, i int) []byte {
 	var buffer [16]byte
 	high, low := record.Unscaled(v, i)
-	value := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(buffer[:0], high), low)
-	for len(value) > 1 && int8(value[0]) == int8(value[1])>>7 {
-		value = value[1:]
-	}
-	return appendBytes(dst, value)
+	return appendBytes(dst, row.Shortest(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(buffer[:0], high), low)))
 }
 
 // Notes returns the flaws of the values so far.

@@ -49,8 +49,11 @@ func Parse(name string) (Codec, error) {
 	if _, ok := hadoop[short]; ok {
 		return short, nil
 	}
-	return "", fault.New(fmt.Sprintf("the compression codec %q is not supported", name),
-		"use gzip, deflate, snappy, bzip2, zstd or lz4")
+	return "", Codec(name).unsupported()
+}
+
+func (c Codec) unsupported() error {
+	return fault.New(fmt.Sprintf("the compression codec %q is not supported", string(c)), "use gzip, deflate, snappy, bzip2, zstd or lz4")
 }
 
 // Class returns Hadoop's class for the codec.

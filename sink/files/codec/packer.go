@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
@@ -85,6 +86,8 @@ func (p *Packer) Unpack(dst, src []byte, limit int) ([]byte, error) {
 func (p *Packer) start(src io.Reader) error {
 	switch r := p.reader.(type) {
 	case *zstd.Decoder:
+		return r.Reset(src)
+	case *gzip.Reader:
 		return r.Reset(src)
 	case flate.Resetter:
 		return r.Reset(src, nil)

@@ -3,7 +3,6 @@ package codec
 import (
 	"bytes"
 	"compress/bzip2"
-	"fmt"
 	"io"
 	"strings"
 
@@ -15,8 +14,6 @@ import (
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
-
-	"freshet/internal/fault"
 )
 
 // The codecs that only a file can ask for.
@@ -59,10 +56,6 @@ func (c Codec) NewWriter(dst io.Writer) (Writer, error) {
 	default:
 		return nil, c.unsupported()
 	}
-}
-
-func (c Codec) unsupported() error {
-	return fault.New(fmt.Sprintf("the compression %q is not supported", string(c)), "use gzip, deflate, snappy, bzip2, zstd or lz4")
 }
 
 // Bare returns the codec without the framing of its streams, as Avro and ORC use it.

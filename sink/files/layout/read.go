@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 	_ "time/tzdata" // a file may name a zone that the host lacks
 
 	"freshet/internal/fault"
+	"freshet/internal/record"
 	"freshet/internal/row"
 )
 
@@ -26,7 +26,7 @@ type Source interface {
 type Table interface {
 	// Layout returns what the file says of itself.
 	Layout() Layout
-	// Read appends the next rows of some of the layout's fields, the same at each call, or returns io.EOF.
+	// Read gives an empty batch the next rows of some of the layout's fields, the same at each call, or returns io.EOF.
 	Read(b *row.Batch, columns []int) error
 }
 
@@ -84,11 +84,10 @@ func ReadInto(dst []byte, src Source, offset, n int64) ([]byte, error) {
 
 // Zone returns the time zone that a file names, as Java does.
 func Zone(name string) (*time.Location, error) {
-	if t, err := time.Parse("Z07:00", strings.TrimPrefix(name, "GMT")); err == nil {
-		_, offset := t.Zone()
-		return time.FixedZone(name, offset), nil
+	if name == "Z" {
+		return time.UTC, nil
 	}
-	zone, err := time.LoadLocation(name)
+	zone, err := record.LoadZone(name)
 	if err != nil {
 		return nil, Unsupported("the time zone %q", name)
 	}
@@ -109,15 +108,38 @@ func Micros(x, nanos int64) (int64, error) {
 	return 0, Damaged("a time is out of range")
 }
 
-// A Pace is the number of rows to take from a file's columns at once, so that large values make short batches.
-type Pace int
+// BatchBytes is the size at which a reader's batch is full. It leaves room for a cast to wider types.
+const BatchBytes = row.BatchBytes / 2
 
-// Rows returns how many of the rows that are left to read next.
-func (p Pace) Rows(left int64) int { return int(min(max(int64(p), 1), left)) }
-
-// Learn adapts the pace to a batch that was read.
-func (p *Pace) Learn(b *row.Batch) {
-	*p = Pace(min(4*b.Len(), 1024, b.Len()*row.BatchBytes/max(b.Size(), 1)))
+// Fill adds rows to an empty batch from columns that are stored apart, until it is full or has the most, and returns how many.
+// next adds a column's next value. Columns of varying width go first, side by side, since no row tells the size of the next.
+func Fill(b *row.Batch, most int64, next func(column int, v *row.Vector) error) (rows int, err error) {
+	var fixed, varying []int
+	least := 0 // bytes a row
+	for c := range b.Vectors {
+		if width := b.Vectors[c].Width; width > 0 {
+			fixed, least = append(fixed, c), least+1+width
+		} else {
+			varying, least = append(varying, c), least+1+4
+		}
+	}
+	for data := 0; int64(rows) < most && rows*least+data < BatchBytes; rows++ {
+		data = 0
+		for _, c := range varying {
+			if err := next(c, &b.Vectors[c]); err != nil {
+				return 0, &BadValue{Row: rows, Column: c, Err: err}
+			}
+			data += len(b.Vectors[c].Data)
+		}
+	}
+	for _, c := range fixed {
+		for i := range rows {
+			if err := next(c, &b.Vectors[c]); err != nil {
+				return 0, &BadValue{Row: i, Column: c, Err: err}
+			}
+		}
+	}
+	return rows, nil
 }
 
 // A BadValue is a value of a batch that is not of its column's type, or has no form in another.

@@ -89,13 +89,10 @@ func indexed(indexes *integers, entries int64, entry func(*row.Vector)) func(*ro
 		}
 	}
 	return func(v *row.Vector) {
-		switch i := indexes.next(); {
-		case i < 0 || i >= int64(dictionary.Len()):
-			indexes.file.fail(errStream)
-		case len(v.Data) > layout.MaxBlock:
-			indexes.file.fail(layout.ErrTooLarge)
-		default:
+		if i := indexes.next(); i >= 0 && i < int64(dictionary.Len()) {
 			v.AppendBytes(dictionary.Bytes(int(i)))
+		} else {
+			indexes.file.fail(errStream)
 		}
 	}
 }

@@ -127,7 +127,7 @@ func (c *columnWriter) write(all *row.Vector, s *scratch, ahead int64) {
 		c.data = appendByteRuns(c.data, narrow)
 	case typeShort, typeInt, typeLong, typeDate:
 		for i := range numbers {
-			numbers[i] = integer(v.Data[i*v.Width:][:v.Width])
+			numbers[i] = row.Signed(v.Data[i*v.Width:][:v.Width])
 		}
 		c.data = appendIntegers(c.data, numbers, true)
 	case typeDecimal:

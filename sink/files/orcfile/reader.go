@@ -16,7 +16,7 @@ const maxMetadata = 32 << 20
 
 // A Reader reads one file, as a layout.Table.
 type Reader struct {
-	src    layout.Source
+	src    *layout.Ahead
 	err    error // the first that a stream met
 	packer codec.Packer
 	chunk  int // the most bytes that one decompresses to
@@ -27,12 +27,11 @@ type Reader struct {
 	julian  bool
 	stripes [][]byte // those that are still to be read
 	left    int64    // rows of the open one
-	pace    layout.Pace
 }
 
 // NewReader reads a file's footer.
 func NewReader(src layout.Source) (*Reader, error) {
-	r := &Reader{src: src, layout: layout.Layout{Format: record.ORC, Logical: true}}
+	r := &Reader{src: &layout.Ahead{Source: src}, layout: layout.Layout{Format: record.ORC, Logical: true}}
 	last, err := layout.ReadAt(src, src.Size()-1, 1)
 	if err != nil {
 		return nil, err
@@ -123,7 +122,7 @@ type directory struct {
 	zone      string
 }
 
-func (r *Reader) openStripe(stripe fields) *directory {
+func (r *Reader) readDirectory(stripe fields) *directory {
 	at := stripe.number(stripeOffset)
 	end := at + stripe.number(stripeIndex) + stripe.number(stripeData)
 	footer := r.readMessage(end, end+stripe.number(stripeFooter))
@@ -146,37 +145,47 @@ func (d *directory) stream(c *column, kind int64) *stream {
 	return cmp.Or(d.streams[[2]int64{c.id, kind}], &stream{file: d.file})
 }
 
+// spans returns where a column's values lie.
+func (d *directory) spans(c *column) (spans []layout.Span) {
+	for _, kind := range []int64{streamPresent, streamData, streamLength, streamDictionary, streamSecondary} {
+		s := d.stream(c, kind)
+		spans = append(spans, layout.Span{From: s.at, To: s.end})
+	}
+	return spans
+}
+
+func (r *Reader) openStripe(stripe fields, columns []int) {
+	d := r.readDirectory(stripe)
+	var spans []layout.Span
+	for _, i := range columns {
+		spans = append(spans, d.spans(&r.columns[i])...)
+	}
+	r.src.Expect(spans)
+	r.left = stripe.number(stripeRows)
+	for _, i := range columns {
+		r.columns[i].start(d, r.left)
+	}
+}
+
 // Read appends the next rows of some fields, or returns io.EOF.
 func (r *Reader) Read(b *row.Batch, columns []int) error {
 	for ; r.left == 0 && r.err == nil; r.stripes = r.stripes[1:] {
 		if len(r.stripes) == 0 {
 			return io.EOF
 		}
-		stripe := r.parse(r.stripes[0])
-		d := r.openStripe(stripe)
-		r.left = stripe.number(stripeRows)
-		for _, i := range columns {
-			r.columns[i].start(d, r.left)
-		}
+		r.openStripe(r.parse(r.stripes[0]), columns)
 	}
 	if r.err != nil {
 		return r.err
 	}
-	rows := r.pace.Rows(r.left)
-	for place, i := range columns {
-		c, v := &r.columns[i], &b.Vectors[place]
-		for at := range rows {
-			if c.present != nil && !c.present.bit() {
-				v.AppendEmpty(row.Null)
-			} else {
-				c.next(v)
-			}
-			if r.err != nil {
-				return &layout.BadValue{Row: at, Column: place, Err: r.err}
-			}
+	rows, err := layout.Fill(b, r.left, func(place int, v *row.Vector) error {
+		if c := &r.columns[columns[place]]; c.present != nil && !c.present.bit() {
+			v.AppendEmpty(row.Null)
+		} else {
+			c.next(v)
 		}
-	}
+		return r.err
+	})
 	r.left -= int64(rows)
-	r.pace.Learn(b)
-	return nil
+	return err
 }

@@ -32,13 +32,6 @@ func float(value []byte) float64 {
 	return math.Float64frombits(binary.LittleEndian.Uint64(value))
 }
 
-func integer(value []byte) int64 {
-	if len(value) == 4 {
-		return int64(int32(binary.LittleEndian.Uint32(value)))
-	}
-	return int64(binary.LittleEndian.Uint64(value))
-}
-
 func compare(kind row.Kind, a, b []byte) int {
 	switch {
 	case kind == row.Text:
@@ -46,9 +39,9 @@ func compare(kind row.Kind, a, b []byte) int {
 	case kind == row.Float32 || kind == row.Float64:
 		return cmp.Compare(float(a), float(b))
 	case len(a) == 16:
-		return cmp.Or(cmp.Compare(integer(a[8:]), integer(b[8:])), cmp.Compare(uint64(integer(a)), uint64(integer(b))))
+		return cmp.Or(cmp.Compare(row.Signed(a[8:]), row.Signed(b[8:])), cmp.Compare(uint64(row.Signed(a)), uint64(row.Signed(b))))
 	default:
-		return cmp.Compare(integer(a), integer(b))
+		return cmp.Compare(row.Signed(a), row.Signed(b))
 	}
 }
 
@@ -158,12 +151,12 @@ func (s *statistics) bounds(t row.Type) (field protowire.Number, m message) {
 		}
 		return 6, m.bytes(1, text(s.least)).bytes(2, text(s.most))
 	case row.Date:
-		return 7, m.signed(1, integer(s.least)).signed(2, integer(s.most))
+		return 7, m.signed(1, row.Signed(s.least)).signed(2, row.Signed(s.most))
 	case row.Timestamp:
-		least, leastMicros := record.Floor(integer(s.least), 1000)
-		most, mostMicros := record.Floor(integer(s.most), 1000)
+		least, leastMicros := record.Floor(row.Signed(s.least), 1000)
+		most, mostMicros := record.Floor(row.Signed(s.most), 1000)
 		return 9, m.signed(3, least).signed(4, most).number(5, uint64(1000*leastMicros+1)).number(6, uint64(1000*mostMicros+1))
 	default:
-		return 2, m.signed(1, integer(s.least)).signed(2, integer(s.most))
+		return 2, m.signed(1, row.Signed(s.least)).signed(2, row.Signed(s.most))
 	}
 }

@@ -61,9 +61,6 @@ func (c *column) next(v *row.Vector) error {
 	if !ok {
 		return errPage
 	}
-	if len(v.Data) > layout.MaxBlock {
-		return layout.ErrTooLarge
-	}
 	return c.add(v, value)
 }
 

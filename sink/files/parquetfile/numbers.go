@@ -7,6 +7,9 @@ func bitsAt(data []byte, at, width uint64) (x uint64, ok bool) {
 	if at+width > 8*uint64(len(data)) {
 		return 0, false
 	}
+	if word := data[at/8:]; len(word) >= 8 && width <= 56 {
+		return binary.LittleEndian.Uint64(word) >> (at % 8) & (1<<width - 1), true
+	}
 	for got := uint64(0); got < width; got += 8 - (at+got)%8 {
 		x |= uint64(data[(at+got)/8]>>((at+got)%8)) << got
 	}

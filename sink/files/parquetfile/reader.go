@@ -21,7 +21,7 @@ import (
 // A Reader reads one file, as a layout.Table. parquet-go gives it the metadata's structs. The pages it decodes
 // itself, value by value, as the library allocates whatever a damaged page claims.
 type Reader struct {
-	src     layout.Source
+	src     *layout.Ahead
 	meta    format.FileMetaData
 	layout  layout.Layout
 	columns []column // one for each field
@@ -30,12 +30,11 @@ type Reader struct {
 
 	group int   // the next
 	left  int64 // rows of the open one
-	pace  layout.Pace
 }
 
 // NewReader reads a file's footer.
 func NewReader(src layout.Source) (*Reader, error) {
-	r := &Reader{src: src, layout: layout.Layout{Format: record.Parquet, Logical: true}}
+	r := &Reader{src: &layout.Ahead{Source: src}, layout: layout.Layout{Format: record.Parquet, Logical: true}}
 	tail, err := layout.ReadAt(src, src.Size()-8, 8)
 	if err != nil {
 		return nil, err
@@ -135,26 +134,26 @@ func (r *Reader) Read(b *row.Batch, columns []int) error {
 		if r.group == len(r.meta.RowGroups) {
 			return io.EOF
 		}
-		g := &r.meta.RowGroups[r.group]
-		for _, i := range columns {
-			c := &r.columns[i]
-			if c.leaf >= len(g.Columns) || g.Columns[c.leaf].MetaData.NumValues != g.NumRows {
-				return layout.Damaged("a column is not as long as its row group")
-			}
-			c.start(&g.Columns[c.leaf].MetaData)
-		}
-		r.left = g.NumRows
-	}
-	rows := r.pace.Rows(r.left)
-	for place, i := range columns {
-		v := &b.Vectors[place]
-		for at := range rows {
-			if err := r.columns[i].next(v); err != nil {
-				return &layout.BadValue{Row: at, Column: place, Err: err}
-			}
+		if err := r.openGroup(&r.meta.RowGroups[r.group], columns); err != nil {
+			return err
 		}
 	}
+	rows, err := layout.Fill(b, r.left, func(place int, v *row.Vector) error { return r.columns[columns[place]].next(v) })
 	r.left -= int64(rows)
-	r.pace.Learn(b)
+	return err
+}
+
+func (r *Reader) openGroup(g *format.RowGroup, columns []int) error {
+	var spans []layout.Span
+	for _, i := range columns {
+		c := &r.columns[i]
+		if c.leaf >= len(g.Columns) || g.Columns[c.leaf].MetaData.NumValues != g.NumRows {
+			return layout.Damaged("a column is not as long as its row group")
+		}
+		c.start(&g.Columns[c.leaf].MetaData)
+		spans = append(spans, layout.Span{From: c.at, To: c.end})
+	}
+	r.src.Expect(spans)
+	r.left = g.NumRows
 	return nil
 }

@@ -1,8 +1,6 @@
 package parquetfile
 
 import (
-	"encoding/binary"
-
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
@@ -101,13 +99,6 @@ func fieldOf(e *format.SchemaElement, julian bool) (record.Field, adder) {
 	return of(""), nil
 }
 
-func signed(value []byte) int64 {
-	if len(value) == 4 {
-		return int64(int32(binary.LittleEndian.Uint32(value)))
-	}
-	return int64(binary.LittleEndian.Uint64(value))
-}
-
 func addAsIs(v *row.Vector, value []byte) error {
 	if v.Data = append(v.Data, value...); v.Width == 0 {
 		v.EndValue()
@@ -126,12 +117,12 @@ func addUnsigned(v *row.Vector, value []byte) error {
 }
 
 func addShortDecimal(v *row.Vector, value []byte) error {
-	record.AppendUnscaled(v, uint64(signed(value)>>63), uint64(signed(value)))
+	record.AppendUnscaled(v, uint64(row.Signed(value)>>63), uint64(row.Signed(value)))
 	return nil
 }
 
 func addJulianDate(v *row.Vector, value []byte) error {
-	v.Append32(uint32(record.FromJulian(signed(value))))
+	v.Append32(uint32(record.FromJulian(row.Signed(value))))
 	return nil
 }
 
@@ -143,14 +134,14 @@ func counted(unit format.TimeUnit) func([]byte) (int64, error) {
 	case *format.MicroSeconds:
 		nanos = 1e3
 	}
-	return func(value []byte) (int64, error) { return layout.Micros(signed(value), nanos) }
+	return func(value []byte) (int64, error) { return layout.Micros(row.Signed(value), nanos) }
 }
 
 // int96 returns the microseconds of the nanoseconds within a day, and that day's Julian number.
 func int96(value []byte) (int64, error) {
 	const julianEpoch, microsPerDay = 2440588, 86_400_000_000
-	within, err := layout.Micros(signed(value[:8]), 1)
-	return (signed(value[8:])-julianEpoch)*microsPerDay + within, err
+	within, err := layout.Micros(row.Signed(value[:8]), 1)
+	return (row.Signed(value[8:])-julianEpoch)*microsPerDay + within, err
 }
 
 func timeAdder(microsOf func([]byte) (int64, error), julian bool) adder {

@@ -101,9 +101,9 @@ func (c *cursor) decimal(v *row.Vector) {
 	v.EndValue()
 }
 
-// decode adds the row of a record of the classes.
-func decode(b *row.Batch, classes []record.Java, data []byte) error {
-	c, at := &cursor{data: data}, b.Len()
+// record adds the row of a record of the classes.
+func (c *cursor) record(b *row.Batch, classes []record.Java) error {
+	at := b.Len()
 	for i, class := range classes {
 		var err error
 		if v := &b.Vectors[i]; c.bool() {

@@ -28,14 +28,16 @@ type Reader struct {
 	text    *textfile.Decoder
 
 	stored []byte
+	taken  cursor // over stored
+	fields cursor // over the record under way
 	raw    [blockParts][]byte
 	parts  [blockParts]cursor
 	left   int64 // records of the block
 }
 
 // NewReader reads a file's header. The layout has the fields, and for values that are text the delimiters.
-func NewReader(src io.Reader, l layout.Layout) (*Reader, error) {
-	r := &Reader{src: bufio.NewReaderSize(src, 256<<10)}
+func NewReader(src *bufio.Reader, l layout.Layout) (*Reader, error) {
+	r := &Reader{src: src}
 	r.take(int64(len(Magic)))
 	keyClass, valueClass := string(r.sized()), string(r.sized())
 	compressed, blocks := r.take(1).bool(), r.take(1).bool()
@@ -74,7 +76,8 @@ func (r *Reader) take(n int64) *cursor {
 	if r.stored = r.stored[:0]; r.err == nil {
 		r.stored, r.err = layout.ReadFull(r.stored, r.src, n)
 	}
-	return &cursor{data: r.stored}
+	r.taken = cursor{data: r.stored}
+	return &r.taken
 }
 
 // sized returns the bytes behind a length.
@@ -140,8 +143,8 @@ func (r *Reader) readBlock() {
 	}
 }
 
-func (r *Reader) appendText(b *row.Batch, value []byte) error {
-	c := cursor{data: value}
+func (r *Reader) appendText(b *row.Batch) error {
+	c := &r.fields
 	if text := c.text(); !c.bad && len(c.data) == 0 {
 		return r.text.Append(b, text)
 	}
@@ -150,17 +153,18 @@ func (r *Reader) appendText(b *row.Batch, value []byte) error {
 
 // Read appends the next rows of the stored fields to b, which is empty, or returns io.EOF.
 func (r *Reader) Read(b *row.Batch) error {
-	for size := 0; size < row.BatchBytes/2 && r.err == nil; {
+	for size := 0; size < layout.BatchBytes && r.err == nil; {
 		key, value := r.next()
 		if r.Layout.RecordAsKey {
 			value = key
 		}
+		r.fields = cursor{data: value}
 		switch size += len(value) + 8*len(r.classes); {
 		case r.err != nil:
 		case r.text != nil:
-			r.err = r.appendText(b, value)
+			r.err = r.appendText(b)
 		default:
-			r.err = decode(b, r.classes, value)
+			r.err = r.fields.record(b, r.classes)
 		}
 	}
 	if errors.Is(r.err, io.EOF) && b.Len() > 0 {

@@ -15,9 +15,8 @@ import (
 type Decoder struct {
 	marks
 	layout   layout.Layout
-	tolerant bool      // of what editors do to a file
-	doubled  []byte    // what stands for one encloser, if that is its own escape
-	stops    [256]bool // the first bytes of all that is special
+	tolerant bool   // of what editors do to a file
+	doubled  []byte // what stands for one encloser, if that is its own escape
 	columns  []columnDecoder
 	records  int64
 
@@ -41,11 +40,6 @@ func NewDecoder(l layout.Layout) *Decoder {
 			d.doubled = bytes.Repeat(d.escape, 4)
 		}
 	}
-	for _, mark := range [][]byte{d.field, d.record, d.enclose, d.escape, lf, cr} {
-		if mark != nil {
-			d.stops[mark[0]] = true
-		}
-	}
 	for i, f := range l.Fields {
 		c := columnDecoder{parse: record.NewParser(f, l.Zone), null: nullText(l, f)}
 		if c.emptyIsValue = isString(f) || f.Type.Kind == row.Binary; isBase64(l, i) {
@@ -67,9 +61,12 @@ func parseBase64(v *row.Vector, text []byte) error {
 	return nil
 }
 
+// never is a delimiter that no UTF-8 holds.
+var never = []byte{0xff}
+
 // Append adds the row of a record that something other than a delimiter has cut out.
 func (d *Decoder) Append(b *row.Batch, text []byte) error {
-	d.record, d.tolerant = []byte{0xff}, false // which is in no UTF-8
+	d.record, d.tolerant = never, false
 	if n, _, err := d.split(text, true); err != nil || n < len(text) {
 		return &layout.BadValue{Row: b.Len(), Column: -1, Err: layout.Damaged("a record is not delimited text")}
 	}

@@ -13,7 +13,10 @@ import (
 var lf, cr = []byte("\n"), []byte("\r")
 
 // marks are a layout's special characters, in UTF-8. The encloser and the escape may be nil.
-type marks struct{ field, record, enclose, escape []byte }
+type marks struct {
+	field, record, enclose, escape []byte
+	stops                          [256]bool // the first bytes of these, and of line ends
+}
 
 func marksOf(l layout.Layout) marks {
 	d := l.Delimiters
@@ -24,7 +27,22 @@ func marksOf(l layout.Layout) marks {
 	if d.Escape != 0 {
 		m.escape = utf8.AppendRune(nil, d.Escape)
 	}
+	for _, mark := range [][]byte{m.field, m.record, m.enclose, m.escape, lf, cr} {
+		if mark != nil {
+			m.stops[mark[0]] = true
+		}
+	}
 	return m
+}
+
+// ordinary returns how many bytes of text come before the first that may be special.
+func (m *marks) ordinary(text []byte) int {
+	for i, b := range text {
+		if m.stops[b] {
+			return i
+		}
+	}
+	return len(text)
 }
 
 func holds(text, mark []byte) bool { return mark != nil && bytes.Contains(text, mark) }

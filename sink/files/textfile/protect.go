@@ -98,8 +98,11 @@ func (e *Encoder) appendEscaped(dst, value []byte) []byte {
 	if e.escape == nil {
 		return append(dst, value...)
 	}
-	for i, b := range value {
-		rest := value[i:]
+	for rest := value; ; rest = rest[1:] {
+		n := e.ordinary(rest)
+		if dst, rest = append(dst, rest[:n]...), rest[n:]; len(rest) == 0 {
+			return dst
+		}
 		escapes := 0
 		if starts(rest, e.escape) && (!e.layout.Sparing || e.needsEscape(rest[len(e.escape):])) {
 			escapes = 1
@@ -111,9 +114,8 @@ func (e *Encoder) appendEscaped(dst, value []byte) []byte {
 		for range escapes {
 			dst = append(dst, e.escape...)
 		}
-		dst = append(dst, b)
+		dst = append(dst, rest[0])
 	}
-	return dst
 }
 
 // escapeForHive escapes as LazySimpleSerDe reads. To set a value apart from NULL, it escapes a character that needs none.
@@ -121,8 +123,16 @@ func (e *Encoder) escapeForHive(dst, value []byte, apart bool) []byte {
 	if !apart && e.isPlain(value) {
 		return append(dst, value...)
 	}
-	for i, b := range value {
-		switch rest := value[i:]; {
+	for rest := value; ; rest = rest[1:] {
+		if !apart {
+			n := e.ordinary(rest)
+			dst, rest = append(dst, rest[:n]...), rest[n:]
+		}
+		if len(rest) == 0 {
+			return dst
+		}
+		b := rest[0]
+		switch {
 		case b == '\n':
 			dst, b = append(dst, e.escape...), 'n'
 		case b == '\r':
@@ -132,5 +142,4 @@ func (e *Encoder) escapeForHive(dst, value []byte, apart bool) []byte {
 		}
 		dst = append(dst, b)
 	}
-	return dst
 }

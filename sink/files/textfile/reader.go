@@ -125,7 +125,7 @@ func (r *Reader) fill() error {
 // Read appends the next rows to b, which is empty, or returns io.EOF.
 func (r *Reader) Read(b *row.Batch) error {
 	r.Lines = r.Lines[:0]
-	for size := 0; size < row.BatchBytes/2 && (len(r.rest) > 0 || !r.eof); {
+	for size := 0; size < layout.BatchBytes && (len(r.rest) > 0 || !r.eof); {
 		line := r.line
 		n, isRow, err := r.next()
 		if isRow || err != nil {

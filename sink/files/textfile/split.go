@@ -118,9 +118,7 @@ func (d *Decoder) scanCell(c *cell, text []byte, last bool) (int, error) {
 	}
 	for {
 		from := at
-		for at < len(text) && !d.stops[text[at]] {
-			at++
-		}
+		at += d.ordinary(text[at:])
 		d.unescaped = append(d.unescaped, text[from:at]...)
 		c.value, c.written = d.unescaped[start:], text[:at]
 		rest := text[at:]
