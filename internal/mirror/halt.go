@@ -13,6 +13,9 @@ import (
 
 // halt ends the table's stream, unless it is in that state already.
 func (f *follower) halt(ctx context.Context, state table.State, why fault.Fault) error {
+	if f.Reword != nil {
+		why.Cure = f.Reword(why.Cure)
+	}
 	shown := fault.Public(&why)
 	if f.m.State == state && f.m.Cause == shown.Cause && f.m.Cure == shown.Cure {
 		return nil

@@ -41,6 +41,8 @@ type Config struct {
 	Monitor *Monitor
 	// Renderer, if set, makes each session's.
 	Renderer func(Workshop) Renderer
+	// Reword, if set, gives the cure of a stopped table the flags of another command line than `run`.
+	Reword func(cure string) string
 }
 
 // Unmirrored ends a run with Once that left tables behind. It has a fault for each.

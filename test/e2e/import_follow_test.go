@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +81,12 @@ func allKinds(db *database) (insert func(id int)) {
 	if db.postgres() {
 		db.exec(`ALTER TABLE kinds ADD times timestamptz[] DEFAULT '{"2020-01-01 00:00:00.5+00",NULL,"1880-01-01 00:00+00",infinity}',
 			ADD spans tstzrange[] DEFAULT ARRAY[tstzrange('2020-01-01 00:00+00', '2020-07-01 15:00+00')]`)
+		db.exec(`CREATE DOMAIN moment AS timestamptz; CREATE TYPE period AS RANGE (subtype = timestamptz);
+			CREATE TYPE visit AS (note text, lacking timestamptz, at moment, places regclass[], stay period);
+			ALTER TABLE kinds ADD place regclass DEFAULT 'kinds', ADD shape regtype DEFAULT 'visit',
+			ADD periods period_multirange DEFAULT '{["0005-02-29 20:00+00 BC","0001-12-31 23:00+00 BC"),["12000-01-01 00:00+00",)}',
+			ADD visits visit[] DEFAULT ARRAY[('2020-01-01 00:00:00+00', NULL, '2020-01-01 00:00+00', '[2:4]={kinds,NULL,pg_class}', '[2020-07-01 15:00+00,)'),
+				(E'"\\,', NULL, NULL, '{}', 'empty')]::visit[]`)
 	}
 	return func(id int) {
 		db.exec(`INSERT INTO kinds VALUES (%d, 'é, "x"', 1.5, '2020-02-29', 1e10, true, '2021-03-04 05:06:07.123', '2021-07-04 05:06:07.5%s',
@@ -230,6 +237,19 @@ func TestFollowShowsNoLessThanAnImportWould(t *testing.T) {
 		dir.require("1,2.00", "2,2.00")
 		db.exec("CREATE TABLE heir () INHERITS (t)")
 		line.follow().says(1, "rows of heir too")
+		db.exec("CREATE TABLE keyless (n int)")
+		for _, c := range []struct {
+			line sqoopLine
+			cure string
+		}{
+			{importing(db, "--table", "keyless", "-m", "1"), "REPLICA IDENTITY FULL"},
+			{sqoopLine{t: t, db: db, args: []string{"import-all-tables", "--exclude-tables", "t,heir"}}, "with --exclude-tables"},
+		} {
+			p := c.line.follow("--once")
+			if p.says(1, c.cure); regexp.MustCompile(`with --exclude[^-]`).MatchString(p.String()) {
+				t.Error("a cure names a flag that the line cannot have")
+			}
+		}
 	})
 }
 

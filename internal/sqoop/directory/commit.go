@@ -180,7 +180,7 @@ func (c *Change) plan(ctx context.Context) ([]move, error) {
 				return nil, err
 			}
 			listed[dir] = names(entries)
-			next[dir] = nextPart(listed[dir])
+			next[dir] = NextPart(entries)
 		}
 		switch part := partName.FindStringSubmatch(base); {
 		case hidden && !counted.MatchString(top):
@@ -199,9 +199,10 @@ var counted = regexp.MustCompile(`-\d{5}$`)
 
 var anyPart = regexp.MustCompile(`^part.*?-(\d{5,9})`)
 
-func nextPart(names []string) (next int) {
-	for _, name := range names {
-		if part := anyPart.FindStringSubmatch(name); part != nil {
+// NextPart returns the number after that of the highest part file.
+func NextPart(entries []store.Entry) (next int) {
+	for _, e := range entries {
+		if part := anyPart.FindStringSubmatch(e.Name); part != nil {
 			n, _ := strconv.Atoi(part[1])
 			next = max(next, n+1)
 		}

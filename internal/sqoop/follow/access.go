@@ -35,7 +35,7 @@ func (j *job) access(ctx context.Context, c *mirror.Config, h *home) (source.Tab
 	case j.deletes():
 		return t, fault.New("--deletes apply needs the log, as polling sees no deletes, and cannot use it: "+closed.Cause, closed.Cure)
 	default:
-		j.log.Warn("the log cannot be used, so "+j.CheckColumn+" is polled", "cause", closed.Cause, "fix", closed.Cure)
+		j.log.Warn("the log cannot be used, so "+j.CheckColumn+" is polled", "cause", closed.Cause, "fix", j.reword(closed.Cure))
 	}
 	c.Poll.Column = mirror.Choice{literal(j.first.Name.String()): {j.CheckColumn}}
 	return j.try(ctx, *c, "")

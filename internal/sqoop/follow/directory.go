@@ -10,26 +10,27 @@ import (
 	"freshet/internal/mirror"
 	"freshet/internal/record"
 	"freshet/internal/row"
+	"freshet/internal/sqoop/directory"
 	"freshet/internal/sqoop/importer"
 	"freshet/internal/store"
 	"freshet/internal/table"
 	"freshet/sink/files"
 )
 
-// directory is the site of --target-dir.
-type directory struct{ *fileOutput }
+// targetDir is the site of --target-dir.
+type targetDir struct{ *fileOutput }
 
 // below returns the table's directory, given the home's path or address.
-func (d directory) below(home string) string {
+func (d targetDir) below(home string) string {
 	if d.all {
 		return home + "/" + d.name.Table
 	}
 	return home
 }
 
-func (d directory) address(*fileSet) string { return d.below(d.home) }
+func (d targetDir) address(*fileSet) string { return d.below(d.home) }
 
-func (d directory) open(_ context.Context, fields []record.Field, _ bool) (form, error) {
+func (d targetDir) open(_ context.Context, fields []record.Field, _ bool) (form, error) {
 	if name := d.name.Table; d.all && (name == store.StateDir || name != path.Base(name) || !fs.ValidPath(name) || name == ".") {
 		return form{}, mirror.Refuse(fault.New("its name cannot be that of a directory", "leave it out with --exclude-tables, and follow it with --table and --target-dir"))
 	}
@@ -40,7 +41,7 @@ func (d directory) open(_ context.Context, fields []record.Field, _ bool) (form,
 	return form{l, func(b *row.Batch) (*row.Batch, error) { return b, nil }}, refuse(err)
 }
 
-func (d directory) arrange(ctx context.Context, s step, f form) (err error) {
+func (d targetDir) arrange(ctx context.Context, s step, f form) (err error) {
 	set, beside := s.next.Files, map[string][]byte{}
 	if s.was.Files == nil || s.was.Files.Layout != set.Layout {
 		companions, err := files.Companions(f.Layout, d.address(set))
@@ -49,7 +50,7 @@ func (d directory) arrange(ctx context.Context, s step, f form) (err error) {
 		}
 		maps.Copy(beside, companions)
 	}
-	beside["_SUCCESS"] = nil // which also gives a stage with no new part something to tell that it is yet to be shown
+	beside[directory.Success] = nil // which also gives a stage with no new part something to tell that it is yet to be shown
 	for name, data := range beside {
 		if err := d.Store.Replace(ctx, path.Join(set.Stage, name), data); err != nil {
 			return err
@@ -58,11 +59,11 @@ func (d directory) arrange(ctx context.Context, s step, f form) (err error) {
 	return d.Store.Sync(ctx, set.Stage)
 }
 
-func (d directory) show(ctx context.Context, r rendering) error {
+func (d targetDir) show(ctx context.Context, r rendering) error {
 	set := r.Files
 	return store.Refill(ctx, d.Store, store.Refilling{Dir: d.below(d.path), From: set.Stage, Drop: set.Drop, Epoch: d.Epoch})
 }
 
-func (d directory) tidy(ctx context.Context, _ rendering) error {
+func (d targetDir) tidy(ctx context.Context, _ rendering) error {
 	return d.Store.Remove(ctx, table.Dir(d.shown()))
 }

@@ -4,13 +4,12 @@ import (
 	"context"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"freshet/internal/record"
 	"freshet/internal/row"
+	"freshet/internal/sqoop/directory"
 	"freshet/internal/store"
 	"freshet/internal/table"
 	"freshet/sink/files"
@@ -70,7 +69,7 @@ type fileOutput struct {
 
 func (r *renderer) newFileOutput(name row.Name) *fileOutput {
 	o := &fileOutput{renderer: r, name: name}
-	if o.site = (directory{o}); r.toHive() {
+	if o.site = (targetDir{o}); r.toHive() {
 		o.site = &hiveTable{fileOutput: o}
 	}
 	return o
@@ -118,12 +117,8 @@ func (o *fileOutput) begin(ctx context.Context, was *fileSet) (*fileSet, error) 
 	if err := o.claim(o.site.address(nil), entries); err != nil {
 		return nil, refuse(err)
 	}
-	set := &fileSet{Parts: map[string]part{}}
+	set := &fileSet{Parts: map[string]part{}, Next: directory.NextPart(entries)}
 	for _, e := range entries {
-		if number := partNumber.FindStringSubmatch(e.Name); number != nil {
-			n, _ := strconv.Atoi(number[1])
-			set.Next = max(set.Next, n+1)
-		}
 		switch {
 		case !isData(e):
 		case o.keeps() && !o.merges():
@@ -146,8 +141,6 @@ func (s fileSet) among(entries []store.Entry) *fileSet {
 	s.Kept = slices.DeleteFunc(slices.Clone(s.Kept), func(p part) bool { return !present[p.Name] })
 	return &s
 }
-
-var partNumber = regexp.MustCompile(`^part.*-(\d{5,9})(?:$|\.)`)
 
 // isData reports an entry that Hadoop's readers do not pass over.
 func isData(e store.Entry) bool {

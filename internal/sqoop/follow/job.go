@@ -53,6 +53,8 @@ type job struct {
 	// turns bounds the tables that are rendered at once.
 	turns  *semaphore.Weighted
 	warned sync.Map
+	// objects holds the answers of objectName.
+	objects sync.Map
 }
 
 func (j *job) toHive() bool { return j.Hive.Import || j.HCatalog.Table != "" }

@@ -34,7 +34,10 @@ func Run(ctx context.Context, o *line.Options, c *console.Console) error {
 	}
 	err := j.run(ctx)
 	if left, ok := errors.AsType[mirror.Unmirrored](err); ok {
-		return fault.New(left.Error(), left[0].Cure)
+		err = fault.New(left.Error(), left[0].Cure)
+	}
+	if f := fault.Of(err); f != nil && j.reword(f.Cure) != f.Cure {
+		return fault.New(f.Cause, j.reword(f.Cure))
 	}
 	if errors.Is(err, context.Canceled) && !o.Once {
 		return nil // a signal is how it is meant to end
@@ -64,7 +67,7 @@ func (j *job) run(ctx context.Context) (err error) {
 	}
 	defer h.close()
 	c := mirror.Config{Settings: j.settings(h.url), Once: j.Once, Dial: dial, Target: h.state, Log: j.log, Progress: &mirror.Progress{}}
-	j.every = c.Every
+	j.every, c.Reword = c.Every, j.reword
 	c.Selection, c.Renderer = selection, func(w mirror.Workshop) mirror.Renderer { return &renderer{job: j, Workshop: w} }
 	if err := j.prepare(ctx, &c, h); err != nil {
 		return err

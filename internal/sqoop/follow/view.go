@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"freshet/internal/fault"
 	"freshet/internal/mirror"
@@ -24,10 +23,10 @@ type view struct {
 	*record.Converter
 	// pick holds the index of each field's column among stored.
 	pick []int
-	// zoned holds the fields of a zonedType.
-	zoned  []int
-	stored []row.Column
-	whole  source.Table
+	// spellers holds those of the fields that need one.
+	spellers map[int]speller
+	stored   []row.Column
+	whole    source.Table
 }
 
 // completeView is newView for rows that are yet to be shown. It refuses a table of which an import would read more.
@@ -63,11 +62,11 @@ func (j *job) newView(ctx context.Context, t source.Table, form table.Form) (*vi
 	if read == nil {
 		read = all
 	}
+	if v.spellers, err = j.spellers(ctx, whole, read); err != nil {
+		return nil, err
+	}
 	for i, f := range read {
 		v.pick = append(v.pick, slices.IndexFunc(v.stored, func(c row.Column) bool { return c.Name == f.Name }))
-		if zonedType.MatchString(f.Declared) {
-			v.zoned = append(v.zoned, i)
-		}
 		if read[i].ID = i + 1; j.columns != nil && strings.EqualFold(j.columns[i], f.Name) {
 			read[i].Name = j.columns[i] // as an import spells it
 		}
@@ -77,14 +76,16 @@ func (j *job) newView(ctx context.Context, t source.Table, form table.Form) (*vi
 }
 
 // records returns the records of a batch, which are valid until the next call.
-func (v *view) records(b *row.Batch) (*row.Batch, error) {
+func (v *view) records(b *row.Batch) (_ *row.Batch, err error) {
 	// In a history, a delete is no version of its row.
 	if at := slices.IndexFunc(v.stored, func(c row.Column) bool { return c.ID == table.Operation.ID }); at >= 0 {
 		b = sift(b, func(i int) bool { return string(b.Vectors[at].Bytes(i)) != table.Deleted })
 	}
 	b = b.Project(v.pick)
-	for _, f := range v.zoned {
-		b.Vectors[f] = rezoned(&b.Vectors[f], time.Local)
+	for f, spell := range v.spellers {
+		if b.Vectors[f], err = respelt(&b.Vectors[f], spell); err != nil {
+			return nil, err
+		}
 	}
 	return v.Convert(b)
 }
