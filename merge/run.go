@@ -22,8 +22,7 @@ type run struct {
 	// read replaces b's rows with block i. It is safe for concurrent use.
 	read func(i int, b *segment.Block) error
 
-	path string // if spilled
-	file store.File
+	file *store.Spilled
 }
 
 type block struct {
@@ -92,8 +91,8 @@ func (p *pass) spill(ctx context.Context, fill func(*spiller) error) (*run, erro
 	if err := fill(s); err != nil {
 		return nil, err
 	}
-	r := &run{blocks: s.blocks, path: path.Join(p.scratch, p.name())}
-	if err := draft.Place(ctx, r.path); err != nil {
+	r := &run{blocks: s.blocks}
+	if r.file, err = store.Spill(ctx, p.store, draft, path.Join(p.scratch, p.name())); err != nil {
 		return nil, err
 	}
 	p.mu.Lock()
@@ -103,11 +102,9 @@ func (p *pass) spill(ctx context.Context, fill func(*spiller) error) (*run, erro
 	r.read = func(i int, b *segment.Block) error {
 		return b.Decode(io.NewSectionReader(r.file, offsets[i], offsets[i+1]-offsets[i]))
 	}
-	r.file, err = p.store.Open(ctx, r.path)
-	return r, err
+	return r, nil
 }
 
-// removeSpills ignores failures: the scratch folder goes with the writer's desk.
 func (p *pass) removeSpills(ctx context.Context) {
 	for _, r := range p.spilled {
 		p.remove(ctx, r)
@@ -116,8 +113,7 @@ func (p *pass) removeSpills(ctx context.Context) {
 
 func (p *pass) remove(ctx context.Context, r *run) {
 	if r.file != nil {
-		_ = r.file.Close()
-		_ = p.store.Remove(ctx, r.path)
+		r.file.Remove(ctx)
 		r.file = nil
 	}
 }

@@ -52,7 +52,11 @@ func (b *Block) rowAt(p source.Point) int {
 	return b.Len()
 }
 
-const frameBytes = 256 << 10
+const (
+	frameBytes = 256 << 10
+	// readBytes fetches nearly every block in one call to the store.
+	readBytes = 1 << 20
+)
 
 var errDamagedBlock = errors.New("a block of changes is damaged")
 
@@ -106,7 +110,7 @@ type decoder struct {
 }
 
 var decoders = sync.Pool{New: func() any {
-	return &decoder{stored: bufio.NewReaderSize(nil, frameBytes), stream: s2.NewReader(nil, s2.ReaderMaxBlockSize(frameBytes))}
+	return &decoder{stored: bufio.NewReaderSize(nil, readBytes), stream: s2.NewReader(nil, s2.ReaderMaxBlockSize(frameBytes))}
 }}
 
 // maxRatio is above what S2 achieves on a frame of zeros, and so bounds what

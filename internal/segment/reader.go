@@ -1,13 +1,14 @@
 package segment
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"freshet/internal/fault"
 	"freshet/internal/store"
@@ -16,6 +17,8 @@ import (
 const (
 	cacheBytes       = 8 << 20
 	maxCachedSegment = 1 << 20
+	// footerReaders are for the thousands of segments that pile up behind a long copy or an outage.
+	footerReaders = 8
 )
 
 // Newest returns the newest footer, or nil if the target has no segment.
@@ -41,17 +44,21 @@ func ReadFooter(ctx context.Context, st store.Store, n uint64) (*Footer, error) 
 // Since returns the footers from newest's floor up to newest. A running writer
 // may collect some meanwhile; the error is then fs.ErrNotExist as well as a fault.
 func Since(ctx context.Context, st store.Store, newest *Footer) ([]*Footer, error) {
-	var footers []*Footer
-	for n := newest.Floor; n < newest.Number; n++ {
-		f, err := ReadFooter(ctx, st, n)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%w: %w", fault.New("a segment that is still needed is missing",
-				"restore it, or mirror into an empty target"), err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		footers = append(footers, f)
+	footers := make([]*Footer, newest.Number-min(newest.Floor, newest.Number))
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.SetLimit(footerReaders)
+	for i := range footers {
+		reads.Go(func() (err error) {
+			footers[i], err = ReadFooter(ctx, st, newest.Floor+uint64(i))
+			return err
+		})
+	}
+	switch err := reads.Wait(); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%w: %w", fault.New("a segment that is still needed is missing",
+			"restore it, or mirror into an empty target"), err)
+	case err != nil:
+		return nil, err
 	}
 	return append(footers, newest), nil
 }
@@ -97,14 +104,10 @@ func (r *Reader) open(ctx context.Context, n uint64) (store.File, error) {
 	data, ok := r.cached[n]
 	r.mu.Unlock()
 	if ok {
-		return memoryFile{bytes.NewReader(data)}, nil
+		return store.InMemory(data), nil
 	}
 	return r.store.OpenRecord(ctx, Series.Path(n))
 }
-
-type memoryFile struct{ *bytes.Reader }
-
-func (memoryFile) Close() error { return nil }
 
 // blocks reads one entry's block after another, keeping their segment open.
 type blocks struct {

@@ -147,7 +147,7 @@ func FuzzFooter(f *testing.F) {
 	check(f, (&Footer{Format: Format, Entries: []Entry{{Stream: 1}}}).encode(&encoded))
 	f.Add(encoded.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		footer, err := decodeFooter(memoryFile{bytes.NewReader(data)}, 1, "segment")
+		footer, err := decodeFooter(store.InMemory(data), 1, "segment")
 		if err == nil && slices.ContainsFunc(footer.Entries, func(e Entry) bool { return e.Offset+e.Size > int64(len(data)) }) {
 			t.Error("an entry lies outside the file")
 		}

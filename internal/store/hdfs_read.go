@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -47,14 +46,14 @@ func (c *cluster) open(ctx context.Context, name string) (File, error) {
 	}
 	info := reader.Stat()
 	if info.Size() > smallFile {
-		return &hdfsFile{ctx: ctx, store: c, name: name, status: statusOf(info), reader: reader}, nil
+		return &hdfsFile{ctx: context.WithoutCancel(ctx), store: c, name: name, status: statusOf(info), reader: reader}, nil
 	}
 	defer reader.Close()
 	data := make([]byte, info.Size())
 	if _, err := io.ReadFull(reader, data); err != nil {
 		return nil, err
 	}
-	return memoryFile{bytes.NewReader(data)}, nil
+	return InMemory(data), nil
 }
 
 // openReader also looks up the file's blocks, which the library would do later, when its path may have changed.
@@ -76,10 +75,6 @@ func statusOf(info fs.FileInfo) *hdfs.FileStatus {
 	status, _ := info.Sys().(*hdfs.FileStatus)
 	return status
 }
-
-type memoryFile struct{ *bytes.Reader }
-
-func (memoryFile) Close() error { return nil }
 
 type hdfsFile struct {
 	ctx    context.Context // for ReadAt, which is given none

@@ -2,11 +2,13 @@ package store_test
 
 import (
 	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -198,4 +200,36 @@ func TestS3ExplainsMistakes(t *testing.T) {
 	expectFault(t, list(address), "AWS_SECRET_ACCESS_KEY")
 	t.Setenv("AWS_PROFILE", "missing")
 	expectFault(t, list(address), "AWS_PROFILE")
+}
+
+func TestS3ReadsOnInFewRequestsAndOutlastsABreak(t *testing.T) {
+	const piece, pieces = 64 << 10, 100
+	var requests atomic.Int64
+	w := writerThrough(t, servers.S3(t), func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+		if r.Method != http.MethodGet || requests.Add(1) != 5 {
+			pass.ServeHTTP(w, r)
+			return
+		}
+		answer := httptest.NewRecorder()
+		pass.ServeHTTP(answer, r)
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		_, _ = w.Write(answer.Body.Bytes()[:answer.Body.Len()/2])
+	})
+	data := make([]byte, 2*piece*pieces)
+	rand.Read(data)
+	must(t, write(t.Context(), w, store.Draft.Place, "file", data))
+	f, err := w.Open(t.Context(), "file")
+	must(t, err)
+	defer f.Close()
+	got := make([]byte, len(data))
+	for i := range pieces {
+		for _, at := range []int{i * piece, (pieces + i) * piece} { // as two workers do
+			_, err := f.ReadAt(got[at:at+piece], int64(at))
+			must(t, err)
+		}
+	}
+	if same := bytes.Equal(got, data); !same || requests.Load() > 16 {
+		t.Errorf("%d requests; the bytes are right: %v", requests.Load(), same)
+	}
 }

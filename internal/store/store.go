@@ -6,6 +6,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -81,13 +82,20 @@ type Draft interface {
 	Discard()
 }
 
-// File is an open file. ReadAt is safe for concurrent use, and fastest in
-// large reads that move forwards.
+// File is an open file, which outlives the context that it was opened with.
+// ReadAt is safe for concurrent use, and fastest in reads that follow one another.
 type File interface {
 	io.ReaderAt
 	io.Closer
 	Size() int64
 }
+
+// InMemory returns a file that holds data.
+func InMemory(data []byte) File { return memoryFile{bytes.NewReader(data)} }
+
+type memoryFile struct{ *bytes.Reader }
+
+func (memoryFile) Close() error { return nil }
 
 // Entry is a name in a folder. A record may show as a file or as a folder.
 type Entry struct {

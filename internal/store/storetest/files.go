@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -183,4 +184,24 @@ func pointersSwitchInOneStep(r rig) {
 		}
 	}
 	r.must(<-done)
+}
+
+func filesOutliveTheirContext(r rig) {
+	r.place(r.writer("1"), "file", content(large))
+	r.expectContent(func(ctx context.Context, path string) (store.File, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		return r.s.Open(ctx, path)
+	}, "file", content(large))
+}
+
+func spill(r rig) {
+	w := r.writer("1")
+	for _, size := range []int{1, large} {
+		s, err := store.Spill(r.ctx, w, r.draft(w, content(size)), desk("1")+"/spill")
+		r.must(err)
+		r.expectContent(func(context.Context, string) (store.File, error) { return s, nil }, "the spill", content(size))
+		s.Remove(r.ctx)
+		r.expectNames(desk("1"))
+	}
 }

@@ -24,6 +24,8 @@ func Run(t *testing.T, open func(t *testing.T) store.Store) {
 		{"MissingPaths", missingPaths},
 		{"FilesAppearWhole", filesAppearWhole},
 		{"ReadAt", readAt},
+		{"FilesOutliveTheirContext", filesOutliveTheirContext},
+		{"Spill", spill},
 		{"Discard", discard},
 		{"List", list},
 		{"CloneAndMove", cloneAndMove},
