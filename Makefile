@@ -5,7 +5,7 @@ tool = $$(test/servers/install.sh $(1))/bin
 ARGS ?=
 FUZZTIME ?= 10s
 
-.PHONY: build release bridge test lint lint-go lint-python lint-java lint-shell lint-compose demo bench soak fuzz
+.PHONY: build release sample bridge test lint lint-go lint-python lint-java lint-shell lint-compose demo bench soak fuzz
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/freshet ./cmd/freshet
@@ -18,6 +18,12 @@ bridge:
 release: export VERSION ?= $(shell git describe --tags --always --match 'v[0-9]*' | sed -E 's/-([0-9]+)-g/+\1.g/; s/^[^v]/v0.0.0+g&/')
 release:
 	$(call tool,goreleaser)/goreleaser release --snapshot --clean $(ARGS)
+
+# What a release stores, for all later ones to open: make sample RELEASE=v1.2.0
+sample:
+	$(if $(RELEASE),,$(error name the release, as in RELEASE=v1.2.0))
+	FRESHET_SERVERS=mysql-8.4 go test ./test/e2e -count=1 -run TestMakeSample -sample $(RELEASE)
+	FRESHET_SERVERS=mysql-8.4 go test ./test/e2e -count=1 -run TestReleasesStillOpen
 
 test:
 	go test -timeout 45m ./...
