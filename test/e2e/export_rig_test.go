@@ -22,17 +22,6 @@ func (db *database) exportText(table, content string, flags ...string) *process 
 	return db.tool("export", append([]string{"--table", table, "--export-dir", writeFile(db.t, "rows", content)}, flags...)...).start()
 }
 
-// endsSaying waits for an exit code, and looks for words in the log.
-func (p *process) endsSaying(code int, words ...string) {
-	p.t.Helper()
-	p.exits(code)
-	for _, word := range words {
-		if !p.logged(word) {
-			p.t.Errorf("want %q from %s", word, p)
-		}
-	}
-}
-
 // dump returns a table's rows in the order of its first column, each as the server's text with bars between.
 func (db *database) dump(columns, table string) (lines []string) {
 	db.t.Helper()

@@ -39,7 +39,7 @@ func TestExportRefusesWhatTheServerWouldChange(t *testing.T) {
 			table := fmt.Sprint("t", n)
 			db.exec("CREATE TABLE %s (id int, v %s)", table, c[0])
 			for _, bad := range c[2:] {
-				db.exportText(table, "1,"+c[1]+"\n\n2,"+bad+"\n3,"+c[1]+"\n").endsSaying(1, "rows, line 3, column 2 (v)", "Export job failed!")
+				db.exportText(table, "1,"+c[1]+"\n\n2,"+bad+"\n3,"+c[1]+"\n").says(1, "rows, line 3, column 2 (v)", "Export job failed!")
 			}
 			db.requireRows(table)
 		}
@@ -54,14 +54,14 @@ func TestExportNamesTheRowThatBreaksAConstraint(t *testing.T) {
 			INSERT INTO t VALUES (0, 1, 1); CREATE TABLE stage (id int, p int, n int)`, db.pick("", "DEFERRABLE INITIALLY DEFERRED"))
 		for bad, column := range map[string]string{"0,1,1": "1 (id)", "7,1,1": "1 (id)", "-1,2,1": "2 (p)", "-1,1,0": "3 (n)"} {
 			content := numbered("%d,1,1", 1, 700) + bad + "\n" + numbered("%d,1,1", 701, 1100)
-			db.exportText("t", content).endsSaying(1, "rows, line 701, column "+column)
-			db.exportText("t", content, "--staging-table", "stage").endsSaying(1, "rows, line 701, column "+column)
+			db.exportText("t", content).says(1, "rows, line 701, column "+column)
+			db.exportText("t", content, "--staging-table", "stage").says(1, "rows, line 701, column "+column)
 		}
-		db.exportText("t", "0,1,2\n0,1,-5\n", "--update-key", "id").endsSaying(1, "rows, line 2, column 3 (n)")
-		db.exportText("t", "1,1,2\n2,1,-5\n", "--update-key", "id", "--update-mode", "allowinsert").endsSaying(1, "rows, line 2, column 3 (n)")
-		db.exportText("t", numbered("%d,1,1", 1, 50_000)+"5,1,1").endsSaying(1, "rows, line 50001, column 1 (id)")
+		db.exportText("t", "0,1,2\n0,1,-5\n", "--update-key", "id").says(1, "rows, line 2, column 3 (n)")
+		db.exportText("t", "1,1,2\n2,1,-5\n", "--update-key", "id", "--update-mode", "allowinsert").says(1, "rows, line 2, column 3 (n)")
+		db.exportText("t", numbered("%d,1,1", 1, 50_000)+"5,1,1").says(1, "rows, line 50001, column 1 (id)")
 		db.exec("CREATE TABLE needy (id int, n int NOT NULL)")
-		db.exportText("needy", "1\n2\n", "--columns", "id").endsSaying(1, "rows, line 1, column n")
+		db.exportText("needy", "1\n2\n", "--columns", "id").says(1, "rows, line 1, column n")
 		db.requireRows("t", "0|1|1")
 		db.requireRows("stage")
 	})
@@ -74,25 +74,25 @@ func TestExportModes(t *testing.T) {
 			CREATE TABLE stage (id bigint, name varchar(50), n int); INSERT INTO stage VALUES (9, 'stale', 9)`)
 		const big, sly = "9007199254740993", `'); DROP TABLE t; -- \`
 		db.exportText("t", "9007199254740992,a,1,0\n"+big+",b,2,0\n", "--direct", "--batch", "-m", "8", "--validate").
-			endsSaying(0, "Exported 2 records.", "Data successfully validated")
-		db.exportText("t", "x,"+big+"\nghost,5\n"+sly+","+big+"\n", "--update-key", "ID", "--columns", "name,id").endsSaying(0, "Exported 3 records.", "2 of them matched")
-		db.exportText("t", "ghost,5\n", "--update-key", "id", "--columns", "name,id", "--validate").endsSaying(1, "Error validating row counts")
+			says(0, "Exported 2 records.", "Data successfully validated")
+		db.exportText("t", "x,"+big+"\nghost,5\n"+sly+","+big+"\n", "--update-key", "ID", "--columns", "name,id").says(0, "Exported 3 records.", "2 of them matched")
+		db.exportText("t", "ghost,5\n", "--update-key", "id", "--columns", "name,id", "--validate").says(1, "Error validating row counts")
 		db.requireRows("t", "9007199254740992|a|1|2", big+"|"+sly+"|2|4")
 
 		upsert := []string{"--update-mode", "allowinsert", "--columns", "id,name", "--update-key"}
-		db.exportText("t", "1,c\n"+big+",d\n1,e\n", append(upsert, "id")...).endsSaying(0, "Exported 3 records.")
-		db.exportText("t", "2,f\n3,e\n", append(upsert, "id")...).endsSaying(1, "line 2, column 2 (name)")
-		db.exportText("stage", "1,c\n", append(upsert, "id")...).endsSaying(1, "no unique key")
+		db.exportText("t", "1,c\n"+big+",d\n1,e\n", append(upsert, "id")...).says(0, "Exported 3 records.")
+		db.exportText("t", "2,f\n3,e\n", append(upsert, "id")...).says(1, "line 2, column 2 (name)")
+		db.exportText("stage", "1,c\n", append(upsert, "id")...).says(1, "no unique key")
 
 		staged := []string{"--columns", "id,name", "--staging-table", "stage"}
-		db.exportText("t", "2,g\n", staged...).endsSaying(1, "is not empty")
-		db.exportText("t", "2,g\n", append(staged, "--clear-staging-table")...).endsSaying(0, "Deleted 1 records", "Migrated 1 records")
+		db.exportText("t", "2,g\n", staged...).says(1, "is not empty")
+		db.exportText("t", "2,g\n", append(staged, "--clear-staging-table")...).says(0, "Deleted 1 records", "Migrated 1 records")
 		db.requireRows("stage")
 
 		db.exec("%s", db.pick("CREATE PROCEDURE put(k int, v varchar(9)) BEGIN SELECT 1; INSERT INTO t (id, name) VALUES (k, v); END",
 			"CREATE PROCEDURE put(k int, v varchar(9)) LANGUAGE sql AS 'INSERT INTO t (id, name) VALUES (k, v)'"))
-		db.tool("export", "--call", "put", "--export-dir", writeFile(t, "rows", "4,i\n1,j\n")).start().endsSaying(1, "rows, line 2")
-		db.tool("export", "--call", "put", "--export-dir", writeFile(t, "rows", "3,h\n")).start().endsSaying(0, "Exported 1 records.")
+		db.tool("export", "--call", "put", "--export-dir", writeFile(t, "rows", "4,i\n1,j\n")).start().says(1, "rows, line 2")
+		db.tool("export", "--call", "put", "--export-dir", writeFile(t, "rows", "3,h\n")).start().says(0, "Exported 1 records.")
 		db.requireRows("t", "1|e|7|14", "2|g|7|14", "3|h|7|14", "9007199254740992|a|1|2", big+"|d|2|4")
 	})
 }
@@ -105,7 +105,7 @@ func TestAStagingTableChangesNoValue(t *testing.T) {
 		db.requireSame("t", db.dump("concat(v)", "t"), []string{`{"a":1}`})
 		if kind.IsPostgres() {
 			db.exec("CREATE TABLE coarse (v numeric(3,1)[]); CREATE TABLE fine (v numeric(5,3)[])")
-			db.exportText("coarse", "{1.55}", "--staging-table", "fine").endsSaying(1, "line 1, column 1 (v)")
+			db.exportText("coarse", "{1.55}", "--staging-table", "fine").says(1, "line 1, column 1 (v)")
 		}
 	})
 }
@@ -118,9 +118,9 @@ func TestExportDropsNoColumnThatALaterFileHas(t *testing.T) {
 		db.tool("import", "--table", "src", "--columns", columns, "-m", "1", "--as-avrodatafile", "--append", "--target-dir", dir).start().exits(0)
 	}
 	add("id")
-	db.tool("export", "--table", "t", "--export-dir", dir).start().endsSaying(0, "left to the table: n")
+	db.tool("export", "--table", "t", "--export-dir", dir).start().says(0, "left to the table: n")
 	add("id,n")
-	db.tool("export", "--table", "t", "--export-dir", dir).start().endsSaying(1, "part-m-00000.avro", "has no column n")
+	db.tool("export", "--table", "t", "--export-dir", dir).start().says(1, "part-m-00000.avro", "has no column n")
 	db.requireRows("t", "1|7")
 }
 
@@ -141,9 +141,9 @@ func TestExportFallsBackToStatements(t *testing.T) {
 		db, closed := withoutBulkPath(t, kind)
 		db.exec("CREATE TABLE t (id int PRIMARY KEY, n smallint)")
 		table := closed("t")
-		db.exportText(table, numbered("%d,1", 1, 1500)+"3,1\n").endsSaying(1, "line 1501, column 1 (id)")
-		db.exportText(table, "1,1\n2,99999\n").endsSaying(1, "line 2, column 2 (n)")
-		db.exportText(table, numbered("%d,%[1]d", 1, 2500)).endsSaying(0, "multi-row INSERT")
+		db.exportText(table, numbered("%d,1", 1, 1500)+"3,1\n").says(1, "line 1501, column 1 (id)")
+		db.exportText(table, "1,1\n2,99999\n").says(1, "line 2, column 2 (n)")
+		db.exportText(table, numbered("%d,%[1]d", 1, 2500)).says(0, "multi-row INSERT")
 		db.awaitValue("2500", "SELECT count(*) FROM t WHERE id = n")
 
 		trip := newRoundTrip(db, allColumns(db))
@@ -198,8 +198,8 @@ func TestExportToMyISAM(t *testing.T) {
 	onEach(t, available(servers.MySQL84, servers.MariaDB), func(t *testing.T, kind servers.Kind) {
 		db := newDatabase(t, kind)
 		db.exec("CREATE TABLE t (id int PRIMARY KEY, name varchar(9), FULLTEXT (name)) ENGINE = MyISAM; INSERT INTO t VALUES (1, 'a'), (2, 'b')")
-		db.exportText("t", "3,c\n1,again\n").endsSaying(1, "line 2, column 1 (id)", "cannot roll back")
-		db.exportText("t", numbered("%d,x", 1, 40_000)+"1,far too long\n", "--update-key", "id").endsSaying(1, "line 40001")
+		db.exportText("t", "3,c\n1,again\n").says(1, "line 2, column 1 (id)", "cannot roll back")
+		db.exportText("t", numbered("%d,x", 1, 40_000)+"1,far too long\n", "--update-key", "id").says(1, "line 40001")
 		db.requireRows("t", "1|a", "2|b")
 		db.exportText("t", "3,c\n").exits(0)
 		db.exportText("t", "1,d\n9,ghost\n", "--update-key", "id").exits(0)
@@ -207,8 +207,8 @@ func TestExportToMyISAM(t *testing.T) {
 		db.requireRows("t", "1|d", "2|e", "3|c", "4|f")
 
 		db.exec("ALTER TABLE t ADD UNIQUE (name)")
-		db.exportText("t", "1,x\n3,y\n2,c\n", "--update-key", "id").endsSaying(1, "takes two exports")
-		db.exportText("t", "3,y\n0,c\n", "--update-key", "id", "--update-mode", "allowinsert").endsSaying(1, "takes two exports")
+		db.exportText("t", "1,x\n3,y\n2,c\n", "--update-key", "id").says(1, "takes two exports")
+		db.exportText("t", "3,y\n0,c\n", "--update-key", "id", "--update-mode", "allowinsert").says(1, "takes two exports")
 		db.exportText("t", "3,y\n0,z\n", "--update-key", "id", "--update-mode", "allowinsert").exits(0)
 		db.requireRows("t", "0|z", "1|d", "2|e", "3|y", "4|f")
 	})
@@ -232,7 +232,7 @@ func TestExportFindsItsFiles(t *testing.T) {
 		db.requireRows("t", strings.Fields(want)...)
 		db.exec("DELETE FROM t")
 	}
-	export(root+"/in").endsSaying(1, "d=1 is a directory")
-	export(root+"/missing").endsSaying(1, "Input path does not exist")
-	export(root+"/in/*/z*").endsSaying(1, "Input path does not exist")
+	export(root+"/in").says(1, "d=1 is a directory")
+	export(root+"/missing").says(1, "Input path does not exist")
+	export(root+"/in/*/z*").says(1, "Input path does not exist")
 }

@@ -197,7 +197,7 @@ func TestExportFromEveryStoreAndMirror(t *testing.T) {
 		plain.once()
 		iceberg.once()
 		trip.back("--export-dir", plain.address+folder+"/current")
-		db.tool("export", "--table", trip.into, "--export-dir", plain.address+folder+"/*").start().endsSaying(1, "generations of a mirror")
+		db.tool("export", "--table", trip.into, "--export-dir", plain.address+folder+"/*").start().says(1, "generations of a mirror")
 		db.exec("DELETE FROM %s WHERE id = 7", trip.from)
 		iceberg.once()
 		trip.back("--export-dir", iceberg.address+folder)

@@ -109,7 +109,7 @@ func TestKeptRowsSurvive(t *testing.T) {
 		after(2)
 
 		for _, k := range keepers {
-			db.drift(k.table, "id = 2", "(8, 8)")
+			db.changeUnlogged(k.table, "id = 2", "(8, 8)")
 		}
 		tg.verify().exits(1)
 		tg.verify("--repair").exits(0)

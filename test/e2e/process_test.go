@@ -130,6 +130,17 @@ func (p *process) exits(want int) string {
 	return p.stdout.String()
 }
 
+// says waits for the process to end with a code, and checks that its errors have each of the texts.
+func (p *process) says(code int, texts ...string) {
+	p.t.Helper()
+	p.exits(code)
+	for _, text := range texts {
+		if !p.logged(text) {
+			p.t.Fatalf("want %q from %s", text, p)
+		}
+	}
+}
+
 func (p *process) signal(s syscall.Signal) {
 	p.t.Helper()
 	if err := p.cmd.Process.Signal(s); err != nil {

@@ -98,22 +98,3 @@ func (db *database) logWholeRows(table string) {
 		db.exec("ALTER TABLE %s REPLICA IDENTITY FULL", table)
 	}
 }
-
-// says waits for the process to end with a code, and checks that its errors have each of the texts.
-func (p *process) says(code int, texts ...string) {
-	p.t.Helper()
-	p.exits(code)
-	for _, text := range texts {
-		if !p.logged(text) {
-			p.t.Fatalf("want %q from %s", text, p)
-		}
-	}
-}
-
-// drift is changeUnlogged for a test that does it more than once.
-func (db *database) drift(table, deleteWhere, insertValues string) {
-	db.t.Helper()
-	if db.changeUnlogged(table, deleteWhere, insertValues); db.postgres() {
-		db.exec("DROP EXTENSION pg_surgery")
-	}
-}

@@ -30,7 +30,8 @@ func (db *database) changeUnlogged(table, deleteWhere, insertValues string) {
 			RAISE 'roll back';
 		EXCEPTION WHEN raise_exception THEN
 			PERFORM heap_force_freeze('%[1]s', undone);
-		END $$`, table, deleteWhere, insertValues)
+		END $$;
+		DROP EXTENSION pg_surgery`, table, deleteWhere, insertValues)
 }
 
 func TestVerifyRaisesNoFalseAlarm(t *testing.T) {

@@ -2,13 +2,11 @@ package servers
 
 import (
 	"bufio"
-	"context"
 	_ "embed"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -98,12 +96,7 @@ func (h *HBase) startServer() error {
 	if err != nil {
 		return err
 	}
-	return await(func(context.Context) error {
-		if log, _ := os.ReadFile(p.log); !strings.Contains(string(log), "Master has completed initialization") {
-			return errors.New("the master is starting")
-		}
-		return nil
-	}, p)
+	return await(p.logged("Master has completed initialization", 1), p)
 }
 
 // startClient starts a program that ends when its input does, and so with this process.

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/colinmarc/hdfs/v2"
 )
@@ -27,11 +25,8 @@ log4j.appender.err.layout.ConversionPattern=%d{HH:mm:ss.SSS} %p %c{1}: %m%n
 
 // A Cluster is HDFS with one NameNode and one DataNode. The current user is its superuser.
 type Cluster struct {
+	*jvm
 	Address string // of the NameNode, as host:port
-
-	home    string
-	scratch *scratch
-	nodes   []*process
 }
 
 // LaunchHDFS starts an empty cluster and returns when it can store a file. The caller closes it.
@@ -44,53 +39,32 @@ func LaunchHDFS() (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := newScratch()
+	j, err := newJVM(home, filepath.Join(home, "lib", "*"))
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Address: loopback(port), home: home, scratch: dir}
-	if err := c.start(); err != nil {
+	j.flags = []string{"-Xmx256m"}
+	c := &Cluster{jvm: j, Address: loopback(port)}
+	if err := c.startNodes(); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("start HDFS: %w", err)
 	}
 	return c, nil
 }
 
-// Close ends the cluster and removes its data.
-func (c *Cluster) Close() {
-	for _, node := range c.nodes {
-		node.kill()
-	}
-	c.scratch.remove()
-}
-
-func (c *Cluster) start() error {
+func (c *Cluster) startNodes() error {
 	if err := c.configure(); err != nil {
 		return err
 	}
-	if err := run(c.java(nameNodeClass, "-format", "-nonInteractive")); err != nil {
+	if err := run(c.command(nameNodeClass, "-format", "-nonInteractive")); err != nil {
 		return err
 	}
 	for _, class := range []string{nameNodeClass, dataNodeClass} {
-		node, err := spawn(c.java(class), c.path(class+".log"), syscall.SIGKILL)
-		if err != nil {
+		if _, err := c.start(class, class); err != nil {
 			return err
 		}
-		c.nodes = append(c.nodes, node)
 	}
-	return await(c.ready, c.nodes...)
-}
-
-func (c *Cluster) path(elem ...string) string {
-	return filepath.Join(c.scratch.path(), filepath.Join(elem...))
-}
-
-func (c *Cluster) java(args ...string) *exec.Cmd {
-	classPath := c.path("conf") + ":" + filepath.Join(c.home, "lib", "*")
-	return exec.Command(filepath.Join(c.home, "bin", "java"), append([]string{
-		"-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
-		"-Djava.io.tmpdir=" + c.path(), "-cp", classPath,
-	}, args...)...)
+	return await(c.ready, c.running...)
 }
 
 func (c *Cluster) configure() error {
@@ -115,11 +89,7 @@ func (c *Cluster) configure() error {
 
 		"dfs.namenode.edits.noeditlogchannelflush": "true",
 	})
-	return errors.Join(
-		os.WriteFile(c.path("conf", "core-site.xml"), site, 0o644),
-		os.WriteFile(c.path("conf", "hdfs-site.xml"), site, 0o644),
-		os.WriteFile(c.path("conf", "log4j.properties"), []byte(hadoopLogging), 0o644),
-	)
+	return errors.Join(c.write("core-site.xml", site), c.write("hdfs-site.xml", site))
 }
 
 func hadoopXML(settings map[string]string) []byte {

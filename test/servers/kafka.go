@@ -1,8 +1,6 @@
 package servers
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -144,12 +142,7 @@ func (b *Broker) Start() (err error) {
 	if b.proc, err = spawn(b.java("kafka.Kafka", "server.properties"), log, syscall.SIGKILL); err != nil {
 		return err
 	}
-	return await(func(context.Context) error {
-		if said, _ := os.ReadFile(log); !bytes.Contains(said, []byte("Kafka Server started")) {
-			return errors.New("it has not logged its start")
-		}
-		return nil
-	}, b.proc)
+	return await(b.proc.logged("Kafka Server started", 1), b.proc)
 }
 
 // Kill ends the broker as a crash would.

@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -87,6 +88,16 @@ func (p *process) kill() { p.stop(p.crash) }
 func (p *process) logTail() string {
 	log, _ := os.ReadFile(p.log)
 	return string(log[max(0, len(log)-4096):])
+}
+
+// logged is for await: it succeeds once the log has a text so many times.
+func (p *process) logged(text string, times int) func(context.Context) error {
+	return func(context.Context) error {
+		if log, _ := os.ReadFile(p.log); bytes.Count(log, []byte(text)) < times {
+			return fmt.Errorf("it has yet to log %q", text)
+		}
+		return nil
+	}
 }
 
 // await polls until ready succeeds, and gives up as soon as a process dies.

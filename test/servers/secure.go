@@ -1,7 +1,6 @@
 package servers
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -138,13 +137,7 @@ func (c *SecureCluster) startHDFS() error {
 		}
 		nodes, c.active = append(nodes, p), p
 	}
-	err := await(func(context.Context) error {
-		if log, _ := os.ReadFile(nodes[0].log); strings.Count(string(log), "Successfully sent block report") < 2 {
-			return errors.New("the DataNode has not reported to both NameNodes")
-		}
-		return nil
-	}, nodes...)
-	if err != nil {
+	if err := await(nodes[0].logged("Successfully sent block report", 2), nodes...); err != nil { // to both NameNodes
 		return err
 	}
 	return c.Tool("org.apache.hadoop.hdfs.tools.DFSHAAdmin", "-transitionToActive", "a")

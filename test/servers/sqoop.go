@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -54,25 +55,22 @@ func InstallSqoop() (*Sqoop, error) {
 }
 
 func (s *Sqoop) configure(jdk string) error {
-	site := "<configuration>"
-	for name, value := range map[string]any{
-		"mapreduce.framework.name": "mappers", "mapreduce.local.map.tasks.maximum": runtime.NumCPU(), "hadoop.tmp.dir": s.path("tmp"),
-		"mapreduce.jobtracker.staging.root.dir": s.path("staging"), "mapreduce.client.completion.pollinterval": 50,
-		"mapreduce.client.progressmonitor.pollinterval": 50,
-	} {
-		site += fmt.Sprintf("<property><name>%s</name><value>%v</value></property>", name, value)
-	}
+	site := hadoopXML(map[string]string{
+		"mapreduce.framework.name":                      "mappers",
+		"mapreduce.local.map.tasks.maximum":             strconv.Itoa(runtime.NumCPU()),
+		"hadoop.tmp.dir":                                s.path("tmp"),
+		"mapreduce.jobtracker.staging.root.dir":         s.path("staging"),
+		"mapreduce.client.completion.pollinterval":      "50",
+		"mapreduce.client.progressmonitor.pollinterval": "50",
+	})
 	err := errors.Join(os.MkdirAll(s.path("conf", "META-INF", "services"), 0o755), os.Mkdir(s.path("classes"), 0o755),
 		s.write("META-INF/services/org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider", []byte("LocalMappers\n")),
-		s.write("mapred-site.xml", []byte(site+"</configuration>")), s.write("log4j.properties", []byte(sqoopLogging)),
+		s.write("mapred-site.xml", site), s.write("log4j.properties", []byte(sqoopLogging)),
 		s.write("LocalMappers.java", localMappers))
 	if err != nil {
 		return err
 	}
-	if out, err := exec.Command(filepath.Join(jdk, "bin", "javac"), "-cp", s.classPath(), s.path("conf", "LocalMappers.java")).CombinedOutput(); err != nil {
-		return fmt.Errorf("%w\n%s", err, out)
-	}
-	return nil
+	return run(exec.Command(filepath.Join(jdk, "bin", "javac"), "-cp", s.classPath(), s.path("conf", "LocalMappers.java")))
 }
 
 // Command returns `sqoop tool args`, for a tool that generates a class, in UTC and with the JVM's own defaults.
