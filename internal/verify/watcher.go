@@ -97,7 +97,7 @@ func (w *watcher) gather(ctx context.Context, v *verifier) error {
 	reader, room := segment.NewReader(v.Target), new(v.Memory/4/changeBytes)
 	for _, l := range listings {
 		m := cmp.Or(manifests[l.Name], &table.Manifest{Name: l.Name})
-		if delete(manifests, l.Name); !v.Tables.Has(l.Name) || !settings.Has(l.Name) || v.results[l.Name] != nil {
+		if delete(manifests, l.Name); !v.Tables.Has(l.Name) || !settings.Has(l.Name) || m.State == table.Excluded || v.results[l.Name] != nil {
 			continue
 		}
 		t := &watched{manifest: m, bytes: l.Bytes, room: room, overflow: segment.End}

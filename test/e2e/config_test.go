@@ -156,6 +156,9 @@ func TestDropOneTable(t *testing.T) {
 		if db.postgres() {
 			db.awaitValue("stays", "SELECT string_agg(tablename, ' ') FROM pg_publication_tables")
 		}
+		if said := tg.verify().exits(0); strings.Contains(said, "goes") {
+			t.Errorf("a table that was given up is compared:\n%s", said)
+		}
 		tg.once("--exclude", "goes")
 		tg.requireEqual()
 		db.change("goes")
