@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,29 +61,34 @@ func (f *sourceFlags) dialer(address string) (connect.Dialer, error) {
 
 const maxSecretFile = 64 << 10
 
-// readSecret reads a file, if one is named, as editors save it: with or without a byte-order mark or line ends.
+// readSecret reads a file, if one is named, as editors save it: with or without a byte-order mark,
+// line ends or blank lines. Spaces on the secret's own line are part of it.
 func readSecret(path, flag, what string) (string, error) {
 	if path == "" {
 		return "", nil
 	}
 	cure := fmt.Sprintf("give %s a readable file that holds the %s on one line", flag, what)
-	secret, err := text.ReadFile(path, maxSecretFile)
-	switch secret = strings.Trim(secret, "\r\n"); {
+	content, err := text.ReadFile(path, maxSecretFile)
+	lines := strings.FieldsFunc(content, func(r rune) bool { return r == '\r' || r == '\n' })
+	switch lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" }); {
 	case errors.Is(err, fs.ErrNotExist) && !strings.Contains(path, "/"): // it may be the secret itself
 		return "", fault.New(fmt.Sprintf("cannot read the %s: the working directory has no file of the name that %s gives", what, flag), cure)
 	case err != nil:
 		return "", fault.New(fmt.Sprintf("cannot read the %s: %v", what, err), cure)
-	case secret == "":
+	case len(lines) == 0:
 		return "", fault.New(path+" is empty", cure)
-	case strings.ContainsAny(secret, "\r\n"):
+	case len(lines) > 1:
 		return "", fault.New(path+" holds more than one line of text", cure)
 	}
-	return secret, nil
+	return lines[0], nil
 }
+
+// namenode matches an address whose colon is a port's, so that a later @ belongs to the path.
+var namenode = regexp.MustCompile(`^hdfs://[^/@]+:\d+/`)
 
 // withTarget opens a TARGET for the length of a verb.
 func withTarget(ctx context.Context, address string, use func(store.Store) error) error {
-	if hidePasswords(address) != address {
+	if rest := namenode.ReplaceAllString(address, ""); hidePasswords(rest) != rest {
 		return usageError{fault.New("the target has a password in it, like a source",
 			"give the source first, and then the target: a folder, or hdfs://namenode:8020/path")}
 	}
@@ -102,11 +108,7 @@ func withTable(use func(*cobra.Command, store.Store, *table.Manifest) error) fun
 			if _, err := target.Newest(ctx, st); err != nil {
 				return err
 			}
-			manifests, err := table.LoadAll(ctx, st)
-			if err != nil {
-				return err
-			}
-			m, err := table.Find(manifests, hidePasswords(args[1]))
+			m, err := table.Find(ctx, st, hidePasswords(args[1]))
 			if err != nil {
 				return err
 			}

@@ -53,8 +53,6 @@ func addIcebergFlags(cmd *cobra.Command, c *mirror.Config) (complete func() erro
 			return nil
 		case f.url != "" && c.Hive.Metastores != nil:
 			return errors.New("an Iceberg table has one catalog: give --catalog or --hive")
-		case c.Hive.Live:
-			return errors.New("--live is for plain tables; an Iceberg table is as fresh without it")
 		}
 		if c.Iceberg.PurgeWithin = time.Duration(purge); flags.Changed("retain") && c.Retain > c.Iceberg.PurgeWithin/iceberg.PurgeShare {
 			return fmt.Errorf("--purge-within (%s) must be at least %d times --retain, since retained files hold deleted rows", &purge, iceberg.PurgeShare)

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +10,7 @@ import (
 	"freshet/internal/mirror"
 	"freshet/internal/mirror/feed"
 	"freshet/internal/table"
+	"freshet/internal/text"
 	"freshet/sink/kafka"
 	"freshet/sink/kafka/debezium"
 )
@@ -60,9 +60,9 @@ func withoutKafka(cmd *cobra.Command, storage table.Storage) error {
 }
 
 func readSecurity(file string) (kafka.Security, error) {
-	text, err := os.ReadFile(file)
+	settings, err := text.ReadFile(file, maxSecretFile)
 	if err != nil {
 		return kafka.Security{}, err
 	}
-	return kafka.ParseSecurity(string(text))
+	return kafka.ParseSecurity(settings)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,23 +134,29 @@ func addReading(cmd *cobra.Command, s *mirror.Settings) {
 	cmd.Flags().Var(sizeFlag{&s.MaxReadRate}, "max-read-rate", "the most bytes a second to read from tables (default: no limit)")
 }
 
-func checkSettings(s mirror.Settings) error {
+func checkReading(s mirror.Settings) error {
 	switch {
 	case s.Parallel < 1:
 		return errors.New("--parallel must be at least 1")
 	case s.Memory < minMemory:
 		return fmt.Errorf("--memory must be at least %s, with its unit", sizeFlag{new(int64(minMemory))})
-	case !slices.Contains([]table.Storage{"", table.Parquet, table.Iceberg, table.None}, s.Storage):
+	}
+	return nil
+}
+
+func checkSettings(s mirror.Settings) error {
+	switch {
+	case !slices.Contains([]table.Storage{table.Parquet, table.Iceberg, table.None}, s.Storage):
 		return fmt.Errorf("--format is parquet, iceberg or none, not %q", s.Storage)
 	case s.OnDelete[""] != nil && s.Mode[""] != nil && s.Mode[""][0] != string(table.Upsert) && len(s.Mode) == 1:
 		return fmt.Errorf("--deletes is for --mode upsert; with %s no row is ever removed", s.Mode[""][0])
 	case s.Roll < 0 || s.Every < 0 || s.Retain < 0:
 		return errors.New("--roll, --every and --retain cannot be negative")
 	}
-	if err := cmp.Or(s.Recopy, mirror.RecopyAuto).Check(); err != nil {
+	if err := s.Recopy.Check(); err != nil {
 		return fmt.Errorf("--recopy: %w", err)
 	}
-	return nil
+	return checkReading(s)
 }
 
 // setPace fills in the defaults that depend on what a commit costs in the target.

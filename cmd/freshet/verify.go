@@ -36,7 +36,7 @@ Exits with 1 if a table differs or cannot be compared.`,
 		Example: "  freshet verify mysql://user:password@host/shop ./lake --tables orders --repair",
 		Args:    arguments,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := checkSettings(c.Settings); err != nil {
+			if err := checkReading(c.Settings); err != nil {
 				return usageError{err}
 			}
 			if c.Dial, err = from.dialer(args[0]); err != nil {
@@ -151,6 +151,9 @@ func (v *verification) print(w io.Writer, asJSON bool) error {
 			return err
 		}
 	} else {
+		if len(v.Tables) == 0 {
+			fmt.Fprintln(w, "there is no table to compare")
+		}
 		for _, r := range v.Tables {
 			printResult(w, r, "")
 		}

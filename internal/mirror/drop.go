@@ -36,11 +36,7 @@ func DropTable(ctx context.Context, dial connect.Dialer, st store.Store, typed s
 			return err
 		}
 		defer t.end(ctx)
-		manifests, err := table.LoadAll(ctx, st)
-		if err != nil {
-			return err
-		}
-		m, err := table.Find(manifests, typed)
+		m, err := table.Find(ctx, st, typed)
 		if err != nil {
 			return err
 		}

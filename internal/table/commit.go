@@ -114,25 +114,3 @@ func LoadAll(ctx context.Context, st store.Store) ([]*Manifest, error) {
 	slices.SortFunc(manifests, func(a, b *Manifest) int { return strings.Compare(a.Name.String(), b.Name.String()) })
 	return manifests, nil
 }
-
-// Find returns the manifest of the table that a user named, with or without its namespace.
-func Find(manifests []*Manifest, typed string) (*Manifest, error) {
-	var found []*Manifest
-	var names []string
-	for _, m := range manifests {
-		if m.Name.String() == typed {
-			return m, nil
-		}
-		if m.Name.Table == typed {
-			found, names = append(found, m), append(names, m.Name.String())
-		}
-	}
-	switch len(found) {
-	case 1:
-		return found[0], nil
-	case 0:
-		return nil, fault.New(fmt.Sprintf("the target has no table %q", typed), "`freshet status` lists its tables")
-	default:
-		return nil, fault.New(fmt.Sprintf("%q names more than one table", typed), "choose one of "+strings.Join(names, ", "))
-	}
-}

@@ -24,14 +24,9 @@ var oneMessage = regexp.MustCompile(`\Aerror: .+\n(  .+\n)*  fix: .+\n(  .+\n)*\
 // refuses checks that the process failed with nothing but a cause and a cure, which mention each of the words.
 func (p *process) refuses(words ...string) {
 	p.t.Helper()
-	p.exits(1)
+	p.says(1, words...)
 	if !oneMessage.MatchString(p.stderr.String()) {
 		p.t.Errorf("want one message with a cause and a cure from %s", p)
-	}
-	for _, word := range words {
-		if !p.logged(word) {
-			p.t.Errorf("want %q from %s", word, p)
-		}
 	}
 }
 
@@ -225,6 +220,8 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 		{"run", source, lake, "--memory", "plenty"},
 		{"run", source, lake, "--recopy", "25:00-26:00"},
 		{"run", source, lake, "-m", "-1"},
+		{"run", source, lake, "--format", ""},
+		{"status", source},
 		{"run", strings.Replace(source, "mysql", "oracle", 1), lake},
 		{"cat", lake},
 		{"status"},
@@ -238,6 +235,11 @@ func TestWrongUsageExitsWith2(t *testing.T) {
 	}
 }
 
+func TestHDFSPathMayHoldAnAtSign(t *testing.T) {
+	t.Parallel()
+	freshet(t, "status", servers.HDFS(t)+"/etl@EXAMPLE.COM").refuses("holds no mirror")
+}
+
 func TestPasswords(t *testing.T) {
 	onEach(t, newest, func(t *testing.T, kind servers.Kind) {
 		db := newDatabase(t, kind)
@@ -248,7 +250,7 @@ func TestPasswords(t *testing.T) {
 		tg.flags = append(tg.flags, "--password-file", file)
 		tg.refusesToStart(file)
 
-		for _, content := range []string{servers.Password, servers.Password + "\n", servers.Password + "\r\n", "\ufeff" + servers.Password + "\r\n"} {
+		for _, content := range []string{servers.Password, servers.Password + "\n", servers.Password + "\r\n", "\ufeff" + servers.Password + "\r\n \r\n"} {
 			check(t, os.WriteFile(file, []byte(content), 0o600))
 			db.change("t")
 			tg.once()

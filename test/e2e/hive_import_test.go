@@ -73,10 +73,10 @@ func (j hiveJob) inHive(statement string) {
 func TestHiveReadsWhatIsImported(t *testing.T) {
 	t.Parallel()
 	j := newHiveJob(newDatabase(t, anyServer), servers.Hive3(t).URI)
-	j.hiveImport("text").endsSaying(0, "Hive import complete.", "will be read as NULL")
+	j.hiveImport("text").says(0, "Hive import complete.", "will be read as NULL")
 	j.shows("SELECT * FROM $.text", sourceRows[0], "[2 <nil> 1.50 2020-01-03]", sourceRows[2])
 	j.shows("SELECT count(*), max(note) FROM $.text", "[3 "+awkward+"]")
-	j.hiveImport("text", "--create-hive-table").endsSaying(1, "already exists")
+	j.hiveImport("text", "--create-hive-table").says(1, "already exists")
 	j.hiveImport("text", "--incremental", "append", "--check-column", "id", "--last-value", "2").exits(0)
 	j.hiveImport("text", "--incremental", "append", "--check-column", "id", "--hive-overwrite").exits(1)
 	j.shows("SELECT id FROM $.text", "[1]", "[2]", "[3]", "[3]")
@@ -104,7 +104,7 @@ func TestHiveReadsWhatIsImported(t *testing.T) {
 	}
 	j.catalogImport("days", "--where", "id = 2").exits(0)
 	j.shows("SELECT id FROM $.days", "[1]", "[2]", "[2]", "[3]")
-	j.catalogImport("days", "--drop-and-create-hcatalog-table", "--hive-partition-key", "k", "--hive-partition-value", "v").endsSaying(0, "as ORC")
+	j.catalogImport("days", "--drop-and-create-hcatalog-table", "--hive-partition-key", "k", "--hive-partition-value", "v").says(0, "as ORC")
 	j.shows("SELECT id, k FROM $.days", "[1 v]", "[2 v]", "[3 v]")
 }
 
@@ -113,23 +113,23 @@ func TestImportFitsHivesOwnTables(t *testing.T) {
 	j := newHiveJob(newDatabase(t, anyServer), servers.Hive3(t).URI)
 	j.inHive(`CREATE TABLE $.own (day date, extra int, price decimal(30,4), note string, id tinyint) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|'`)
 	j.hiveImport("own", "--where", "id > 1").exits(0)
-	j.hiveImport("own", "--hive-overwrite").endsSaying(1, "note")
+	j.hiveImport("own", "--hive-overwrite").says(1, "note")
 	j.exec("INSERT INTO src (id) VALUES (128)")
-	j.hiveImport("own", "--where", "id > 1").endsSaying(1, "column id", "out of the column's range")
+	j.hiveImport("own", "--where", "id > 1").says(1, "column id", "out of the column's range")
 	j.shows("SELECT * FROM $.own", "[2020-01-03 <nil> 1.5000 null 2]", "[<nil> <nil> <nil> <nil> 3]")
 	if own, err := j.metastore.Table(t.Context(), hive.Name{Database: j.Name, Table: "own"}); err != nil || own.Parameters["COLUMN_STATS_ACCURATE"] != "" {
 		t.Errorf("Hive would count the rows from its old statistics: %v, %v", own, err)
 	}
 
 	j.inHive(`CREATE TABLE $.escaped (id int, note string, price double, day string) ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\'`)
-	j.hiveImport("escaped").endsSaying(1, "note", "--hive-drop-import-delims")
+	j.hiveImport("escaped").says(1, "note", "--hive-drop-import-delims")
 	j.inHive("CREATE TABLE $.narrow (id int) STORED AS ORC")
-	j.catalogImport("narrow").endsSaying(1, "has no column note")
+	j.catalogImport("narrow").says(1, "has no column note")
 	j.inHive("CREATE TABLE $.rc (id int) STORED AS RCFILE")
-	j.catalogImport("rc").endsSaying(1, "RCFileInputFormat")
-	j.catalogImport("fresh", "--create-hcatalog-table", "--hcatalog-storage-stanza", "stored as orc tblproperties ('transactional'='true')").endsSaying(1, "transactional")
+	j.catalogImport("rc").says(1, "RCFileInputFormat")
+	j.catalogImport("fresh", "--create-hcatalog-table", "--hcatalog-storage-stanza", "stored as orc tblproperties ('transactional'='true')").says(1, "transactional")
 	j.catalogImport("fresh", "--create-hcatalog-table", "--map-column-hive", "id=tinyint").exits(1)
-	j.catalogImport("fresh").endsSaying(1, "has no table")
+	j.catalogImport("fresh").says(1, "has no table")
 
 	dir := t.TempDir()
 	j.tool("codegen", j.flags("--hive", "scripted", []string{"--table", "src", "--hive-import", "--outdir", dir})...).start().exits(0)
@@ -146,7 +146,7 @@ func TestExportReadsWhatHiveWrote(t *testing.T) {
 	j.exportsBack("loaded")
 	j.inHive("CREATE TABLE $.written (id int, tags array<string>, note string, price decimal(25,2)) PARTITIONED BY (day date) STORED AS ORC")
 	j.inHive("INSERT INTO $.written PARTITION (day = '2020-01-02') SELECT id, array('a'), note, price FROM $.loaded WHERE id = 1")
-	j.catalogImport("csv", "--create-hcatalog-table", "--hcatalog-storage-stanza", "stored as rcfile").endsSaying(1, "rcfile")
+	j.catalogImport("csv", "--create-hcatalog-table", "--hcatalog-storage-stanza", "stored as rcfile").says(1, "rcfile")
 	j.exec("DELETE FROM src WHERE id > 1")
 	j.exportsBack("written")
 
@@ -158,7 +158,7 @@ func TestExportReadsWhatHiveWrote(t *testing.T) {
 
 	newTarget(j.database, "--tables", "src", "--hive", j.uri, "--hive-database", j.Name).once()
 	j.exportsBack("src")
-	j.hiveImport("src").endsSaying(1, "shows a mirror")
+	j.hiveImport("src").says(1, "shows a mirror")
 }
 
 func TestSavedJobAddsToHiveOnce(t *testing.T) {
