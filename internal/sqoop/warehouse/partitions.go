@@ -86,8 +86,9 @@ type sorter struct {
 	split      int
 	rows, keys *Conformer
 	printers   []record.Printer
-	// folders holds those of the partitions, by their keys' text.
+	// folders holds those of the partitions, by their keys' text, and chosen that of each row of a batch.
 	folders map[string]string
+	chosen  []string
 	heap    *heap
 }
 
@@ -109,6 +110,7 @@ func (s *sorter) Write(b *row.Batch) error {
 	}
 	rows, err := s.rows.Conform(b)
 	var text []byte
+	s.chosen = s.chosen[:0]
 	for i := 0; err == nil && i < b.Len(); i++ {
 		text = text[:0]
 		for k, printer := range s.printers {
@@ -121,12 +123,12 @@ func (s *sorter) Write(b *row.Batch) error {
 		if !known {
 			folder, err = s.meet(text)
 		}
-		s.heap.add(folder, rows, i)
+		s.chosen = append(s.chosen, folder)
 	}
 	if err != nil {
 		return err
 	}
-	return s.heap.spillIfFull()
+	return s.heap.add(rows, s.chosen)
 }
 
 // meet returns the folder of a partition that this split has not had yet.

@@ -93,8 +93,7 @@ func TestHeapGivesRowsBackInOrderAfterSpilling(t *testing.T) {
 		b.Reset()
 		b.Vectors[0].Append64(uint64(n))
 		b.Vectors[1].AppendBytes(fmt.Appendf(nil, "%01000d", n))
-		h.add(fmt.Sprint(n%folders), b, 0)
-		if err := h.spillIfFull(); err != nil {
+		if err := h.add(b, []string{fmt.Sprint(n % folders)}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -108,7 +107,7 @@ func TestHeapGivesRowsBackInOrderAfterSpilling(t *testing.T) {
 		}
 		return nil
 	})
-	if err != nil || next < rows || len(h.spilled["3"]) < 2 {
-		t.Errorf("stopped before row %d of %d, after %d spills: %v", next, rows, len(h.spilled["3"]), err)
+	if err != nil || next < rows || h.size < 2*heapBytes {
+		t.Errorf("stopped before row %d of %d, with %d bytes spilled: %v", next, rows, h.size, err)
 	}
 }
