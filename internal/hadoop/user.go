@@ -14,12 +14,11 @@ func ShortName(principal string) string {
 	return principal[:strings.IndexAny(principal+"@", "/@")]
 }
 
-// SimpleUser returns the name by which a cluster without Kerberos knows us. In
-// a container the account may have only a number.
-func SimpleUser() string {
-	if name := os.Getenv("HADOOP_USER_NAME"); name != "" {
-		return name
-	}
+// SimpleUser returns the name by which a cluster without Kerberos knows us.
+func SimpleUser() string { return cmp.Or(os.Getenv("HADOOP_USER_NAME"), SystemUser()) }
+
+// SystemUser names the account that runs this process. In a container it may have only a number.
+func SystemUser() string {
 	if u, err := user.Current(); err == nil {
 		return u.Username
 	}

@@ -28,8 +28,7 @@ func (s *Server) Check(ctx context.Context) error {
 	case err != nil:
 		return err
 	case s.version < oldestVersion:
-		return fault.New(fmt.Sprintf("PostgreSQL %d is too old", s.version),
-			fmt.Sprintf("upgrade it to version %d or later", oldestVersion))
+		return s.tooOld()
 	case standby && s.version < oldestStandbyVersion:
 		return fault.New(fmt.Sprintf("the server is a standby, whose log PostgreSQL %d cannot decode", s.version),
 			fmt.Sprintf("give the primary's address, or upgrade to version %d or later", oldestStandbyVersion))
@@ -52,4 +51,8 @@ func (s *Server) Check(ctx context.Context) error {
 		conn.Close()
 	}
 	return fault.Several(append(faults, err)...)
+}
+
+func (s *Server) tooOld() error {
+	return fault.New(fmt.Sprintf("PostgreSQL %d is too old", s.version), fmt.Sprintf("upgrade it to version %d or later", oldestVersion))
 }

@@ -3,10 +3,8 @@ package postgres
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
 
-	"freshet/internal/fault"
 	"freshet/internal/row"
 	"freshet/internal/source"
 )
@@ -17,7 +15,7 @@ type Pollable struct{ *Server }
 // Check implements source.Server.
 func (p Pollable) Check(context.Context) error {
 	if p.version < oldestVersion {
-		return fault.New(fmt.Sprintf("PostgreSQL %d is too old", p.version), fmt.Sprintf("upgrade it to version %d or later", oldestVersion))
+		return p.tooOld()
 	}
 	return nil
 }

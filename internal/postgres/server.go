@@ -8,6 +8,7 @@ import (
 	"maps"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -21,6 +22,10 @@ const (
 	applicationPrefix = "freshet "
 	// patience bounds a catalog query, so that a dead link cannot hang its caller.
 	patience = time.Minute
+	// prepareAfter is how often a query runs before it is prepared, which costs a round trip and spares planning.
+	prepareAfter = 4
+
+	transactionTimeoutVersion = 17
 )
 
 // Server is one database of a PostgreSQL server.
@@ -33,6 +38,9 @@ type Server struct {
 	version int
 	life    context.Context
 	end     context.CancelFunc
+
+	mu   sync.Mutex
+	uses map[string]int // by query
 }
 
 var _ source.Server = (*Server)(nil)
@@ -43,8 +51,8 @@ func Connect(ctx context.Context, address, password string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.ConnConfig.AfterConnect = adapt
-	s := &Server{config: config.ConnConfig.Config.Copy()}
+	s := &Server{config: config.ConnConfig.Config.Copy(), uses: map[string]int{}}
+	s.config.AfterConnect = adapt
 	s.Secret = func() (string, error) { // it may come from ~/.pgpass
 		now, err := parseAddress(address, password)
 		if err != nil {
@@ -52,20 +60,36 @@ func Connect(ctx context.Context, address, password string) (*Server, error) {
 		}
 		return now.ConnConfig.Password, nil
 	}
-	config.BeforeConnect = func(_ context.Context, c *pgx.ConnConfig) error { return s.Secret.Renew(&c.Password) }
-	// Planning a catalog query costs more than running it.
-	config.ConnConfig.RuntimeParams["plan_cache_mode"] = "force_generic_plan"
-	config.ConnConfig.RuntimeParams["lock_timeout"] = "5s"
+	config.BeforeConnect = func(_ context.Context, c *pgx.ConnConfig) error {
+		c.Config = *s.config.Copy()
+		// Planning a catalog query costs more than running it.
+		c.RuntimeParams["plan_cache_mode"], c.RuntimeParams["lock_timeout"] = "force_generic_plan", "5s"
+		return s.Secret.Renew(&c.Password)
+	}
 	config.MaxConns, config.PingTimeout = 4, 5*time.Second
 	if s.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return nil, err
 	}
 	s.life, s.end = context.WithCancel(context.Background())
-	if err := s.Get(ctx, "SELECT current_setting('server_version_num')::int / 10000", nil, &s.version); err != nil {
+	if err := s.meet(ctx); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
+}
+
+// meet learns the server's version, and has later connections start with what adapt gave the first.
+func (s *Server) meet(ctx context.Context) error {
+	var encoding string
+	err := s.Get(ctx, "SELECT current_setting('server_version_num')::int / 10000, current_setting('client_encoding')", nil, &s.version, &encoding)
+	if err != nil {
+		return err
+	}
+	s.config.AfterConnect, s.config.RuntimeParams["client_encoding"] = nil, encoding
+	if s.version >= transactionTimeoutVersion {
+		s.config.RuntimeParams["transaction_timeout"] = "0"
+	}
+	return nil
 }
 
 // Password returns the one with which we log in, which may have come from a file or a variable of libpq's.
@@ -118,18 +142,28 @@ func (s *Server) connect(ctx context.Context, config *pgconn.Config) (*pgconn.Pg
 func (s *Server) Get(ctx context.Context, sql string, args []any, into ...any) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return s.explain(s.pool.QueryRow(ctx, sql, args...).Scan(into...))
+	return s.explain(s.pool.QueryRow(ctx, sql, s.withMode(sql, args)...).Scan(into...))
 }
 
 // Each runs a query, and calls each after it has scanned a row.
 func (s *Server) Each(ctx context.Context, sql string, args, into []any, each func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	rows, err := s.pool.Query(ctx, sql, args...)
+	rows, err := s.pool.Query(ctx, sql, s.withMode(sql, args)...)
 	if err == nil {
 		_, err = pgx.ForEachRow(rows, into, each)
 	}
 	return s.explain(err)
+}
+
+// withMode counts a use of a query, and returns its arguments after the way in which to send it.
+func (s *Server) withMode(sql string, args []any) []any {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.uses[sql]++; s.uses[sql] > prepareAfter {
+		return args
+	}
+	return append([]any{pgx.QueryExecModeExec}, args...)
 }
 
 // Exec runs a statement, or without arguments several in one transaction.

@@ -37,6 +37,7 @@ type cluster struct {
 	clients
 	login       atomic.Pointer[login]
 	withoutACLs atomic.Bool
+	acls        recentACLs
 }
 
 func openHDFS(ctx context.Context, address string) (backend, error) {

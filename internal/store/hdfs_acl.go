@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/colinmarc/hdfs/v2"
 )
@@ -19,6 +21,9 @@ func (c *cluster) defaultACL(dir string) ([]hdfs.AclEntry, error) {
 	if c.withoutACLs.Load() || strings.HasPrefix(dir+"/", StateDir+"/") {
 		return nil, nil
 	}
+	if acl, ok := c.acls.get(c.path(dir)); ok {
+		return acl, nil
+	}
 	status, err := c.client().GetAclStatus(c.path(dir))
 	if e, ok := errors.AsType[*exception](translate(err)); ok && e.class == "AclException" {
 		c.withoutACLs.Store(true)
@@ -27,20 +32,48 @@ func (c *cluster) defaultACL(dir string) ([]hdfs.AclEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(status.Entries, isDefault) {
-		return nil, nil
+	var acl []hdfs.AclEntry
+	for _, e := range status.Entries {
+		if e.Scope == hdfs.AclDefaultScope {
+			acl = append(acl, e)
+		}
 	}
-	return slices.DeleteFunc(status.Entries, func(e hdfs.AclEntry) bool { return !isDefault(e) }), nil
+	c.acls.put(c.path(dir), acl)
+	return acl, nil
 }
 
-func isDefault(e hdfs.AclEntry) bool { return e.Scope == hdfs.AclDefaultScope }
+// aclMemory spares the namenode the same question for each file of a generation.
+const aclMemory = time.Second
 
-// modeWithin returns the mode with which to make a folder in dir.
-func (c *cluster) modeWithin(dir string) (fs.FileMode, error) {
-	if inherited, err := c.defaultACL(dir); inherited != nil || err != nil {
-		return 0o777, err
+// recentACLs holds default ACLs by folder, and forgets them all together.
+type recentACLs struct {
+	mu    sync.Mutex
+	since time.Time
+	known map[string][]hdfs.AclEntry
+}
+
+func (r *recentACLs) get(dir string) ([]hdfs.AclEntry, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	acl, ok := r.known[dir]
+	return acl, ok && time.Since(r.since) < aclMemory
+}
+
+func (r *recentACLs) put(dir string, acl []hdfs.AclEntry) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if time.Since(r.since) >= aclMemory {
+		r.since, r.known = time.Now(), map[string][]hdfs.AclEntry{}
 	}
-	return 0o777 &^ c.umask, nil
+	r.known[dir] = acl
+}
+
+// folderMode returns the mode with which to make a folder that inherits an ACL, or none.
+func (c *cluster) folderMode(inherited []hdfs.AclEntry) fs.FileMode {
+	if inherited != nil {
+		return 0o777
+	}
+	return 0o777 &^ c.umask
 }
 
 // inherit gives what is at from the ACL that it would have if it were made at to.

@@ -16,14 +16,14 @@ func (c *cluster) prepare(ctx context.Context) error {
 	if err := c.call(ctx, c.makeRoot); err != nil {
 		return err
 	}
-	return c.call(ctx, func() error { return c.makeFolder(StateDir, 0o700) })
+	return c.call(ctx, func() error { return ignoreTaken(c.client().Mkdir(c.path(StateDir), 0o700)) })
 }
 
 // makeRoot makes the target and its parents, as the nearest folder that exists has them inherit.
 func (c *cluster) makeRoot() error {
 	for dir := "."; ; dir = path.Join(dir, "..") {
-		if mode, err := c.modeWithin(dir); err == nil {
-			return c.client().MkdirAll(c.root, mode)
+		if inherited, err := c.defaultACL(dir); err == nil {
+			return c.client().MkdirAll(c.root, c.folderMode(inherited))
 		} else if !errors.Is(translate(err), fs.ErrNotExist) || c.path(dir) == "/" {
 			return err
 		}
@@ -39,16 +39,18 @@ func (c *cluster) stat(ctx context.Context, name string) error {
 
 func (c *cluster) mkdir(ctx context.Context, dir string) error {
 	return c.call(ctx, func() error {
-		mode, err := c.modeWithin(path.Dir(dir))
+		inherited, err := c.defaultACL(path.Dir(dir))
 		if err != nil {
 			return err
 		}
-		return c.makeFolder(dir, mode)
+		if err = c.client().Mkdir(c.path(dir), c.folderMode(inherited)); err == nil {
+			c.acls.put(c.path(dir), inherited)
+		}
+		return ignoreTaken(err)
 	})
 }
 
-func (c *cluster) makeFolder(dir string, mode fs.FileMode) error {
-	err := c.client().Mkdir(c.path(dir), mode)
+func ignoreTaken(err error) error {
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}

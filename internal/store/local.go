@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"freshet/internal/fault"
+	"freshet/internal/hadoop"
 )
 
 // local is a folder on a file system that has hard links.
@@ -111,13 +112,13 @@ func (l *local) explain(err error) error {
 	switch errno {
 	case syscall.EACCES, syscall.EPERM:
 		return fault.New(err.Error(), fmt.Sprintf(
-			"let user %s read and write %s, or run Freshet as the folder's owner", systemUser(), l.root))
+			"let user %s read and write %s, or run Freshet as the folder's owner", hadoop.SystemUser(), l.root))
 	case syscall.EROFS:
 		return fault.New(err.Error(), "mount the file system for writing, or choose another target")
 	case syscall.ENOSPC:
 		return fault.New(err.Error(), fmt.Sprintf("free some space on the disk that holds %s", l.root))
 	case syscall.EDQUOT:
-		return fault.New(err.Error(), fmt.Sprintf("raise the disk quota of user %s, or free some space", systemUser()))
+		return fault.New(err.Error(), fmt.Sprintf("raise the disk quota of user %s, or free some space", hadoop.SystemUser()))
 	case syscall.EXDEV:
 		return fault.New(err.Error(), fmt.Sprintf("keep all of %s on one file system", l.root))
 	default:

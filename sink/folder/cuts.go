@@ -21,10 +21,11 @@ func (s *Sink) Freeze(ctx context.Context, m *table.Manifest, name string) error
 	if err := removeCut(ctx, s.Store, dir); err != nil { // of an earlier try
 		return err
 	}
-	for _, f := range m.Published.Files {
-		if err := s.Store.Clone(ctx, m.Published.Path(f), path.Join(dir, f.ID())); err != nil {
-			return err
-		}
+	err := s.each(ctx, m.Published.Files, func(ctx context.Context, f table.File) error {
+		return s.Store.Clone(ctx, m.Published.Path(f), path.Join(dir, f.ID()))
+	})
+	if err != nil {
+		return err
 	}
 	return s.Store.Sync(ctx, dir)
 }

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"freshet/internal/store"
 	"freshet/internal/table"
 )
@@ -20,6 +22,7 @@ const (
 	// Prefix starts the name of every generation.
 	Prefix  = "gen"
 	pointer = "current"
+	copiers = 4
 )
 
 // Sink publishes tables for one writer. Calls for one table never overlap.
@@ -82,17 +85,18 @@ func (s *Sink) gather(ctx context.Context, m *table.Manifest, next *table.Genera
 	if s.scattered(next) && m.Copy == nil {
 		staying = unchangedPartitions(m.Published, next)
 	}
-	folders := map[string]bool{}
+	folders, brought := map[string]bool{}, []table.File(nil)
 	for i, f := range next.Files {
 		if staying[path.Dir(f.Name)] {
 			continue
 		}
 		if f.Dir != "" {
-			if err := s.bring(ctx, m, next, f); err != nil {
-				return err
-			}
+			brought = append(brought, f)
 		}
 		next.Files[i].Dir, folders[path.Dir(f.Name)] = "", true
+	}
+	if err := s.each(ctx, brought, func(ctx context.Context, f table.File) error { return s.bring(ctx, m, next, f) }); err != nil {
+		return err
 	}
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
 		if err := s.Store.Sync(ctx, path.Join(next.Folder(), folder)); err != nil {
@@ -103,6 +107,23 @@ func (s *Sink) gather(ctx context.Context, m *table.Manifest, next *table.Genera
 		return s.Store.Sync(ctx, next.Folder())
 	}
 	return nil
+}
+
+// each calls place with every file, side by side where a clone is a real copy.
+func (s *Sink) each(ctx context.Context, files []table.File, place func(context.Context, table.File) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	if group.SetLimit(copiers); s.Store.Shares() {
+		group.SetLimit(1)
+	}
+	for _, f := range files {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return place(ctx, f)
+		})
+	}
+	return group.Wait()
 }
 
 // unchangedPartitions returns the folders that have the same files in both generations.

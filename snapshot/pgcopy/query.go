@@ -10,18 +10,16 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"freshet/internal/postgres"
-	"freshet/internal/postgres/wire"
 	"freshet/internal/row"
 	"freshet/snapshot"
 )
 
 // A Querier reads any query on one connection, in whatever transaction that has open.
-type Querier struct{ w worker }
+type Querier struct{ w *worker }
 
 // NewQuerier returns a querier that fails if the server is silent for so long.
 func NewQuerier(conn *pgconn.PgConn, patience time.Duration) *Querier {
-	link := &wire.Link{Conn: conn.Conn(), Silence: patience}
-	return &Querier{worker{conn: conn, link: link, reader: wire.NewReader(link)}}
+	return &Querier{newWorker(conn, patience)}
 }
 
 // Describe returns the columns of a query without running it. They have only names and types.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"golang.org/x/sync/errgroup"
 
 	"freshet/internal/postgres"
 	"freshet/internal/postgres/wire"
@@ -20,7 +21,7 @@ import (
 // silence is generous because a split on a column with no index may scan far between rows.
 const silence = 10 * time.Minute
 
-// worker is one of the connections that read rows. It connects when first needed.
+// worker is one of the connections that read rows.
 type worker struct {
 	conn   *pgconn.PgConn
 	link   *wire.Link
@@ -28,60 +29,55 @@ type worker struct {
 	batch  *row.Batch
 }
 
-type copier struct {
-	server  *postgres.Server
-	workers chan *worker
+func newWorker(conn *pgconn.PgConn, patience time.Duration) *worker {
+	link := &wire.Link{Conn: conn.Conn(), Silence: patience}
+	return &worker{conn: conn, link: link, reader: wire.NewReader(link)}
 }
 
-// New returns a source that reads rows over so many connections. Each round
+// A copier connects another worker only when none is idle.
+type copier struct {
+	server *postgres.Server
+	busy   chan struct{}
+	idle   chan *worker
+}
+
+// New returns a source that reads rows over up to so many connections. Each round
 // has one more, which only holds its snapshot.
 func New(s *postgres.Server, connections int) snapshot.Source {
-	c := &copier{server: s, workers: make(chan *worker, max(connections, 1))}
-	for range cap(c.workers) {
-		c.workers <- new(worker)
-	}
-	return c
+	connections = max(connections, 1)
+	return &copier{server: s, busy: make(chan struct{}, connections), idle: make(chan *worker, connections)}
 }
 
-// Close ends the connections. No call may be under way.
-func (c *copier) Close() { c.hangUp() }
-
-// hangUp ends the connections that are idle.
-func (c *copier) hangUp() {
-	for range cap(c.workers) {
+// Close ends the connections that are idle, which are all if no call is under way.
+func (c *copier) Close() {
+	for {
 		select {
-		case w := <-c.workers:
-			w.close()
-			c.workers <- w
+		case w := <-c.idle:
+			postgres.Hangup(w.conn)
 		default:
+			return
 		}
 	}
 }
 
-func (w *worker) close() {
-	if w.conn != nil {
-		postgres.Hangup(w.conn)
-	}
-	*w = worker{}
-}
-
 // with lends a connection to use, which must leave it idle unless it fails.
 func (c *copier) with(ctx context.Context, use func(*worker) error) error {
-	var w *worker
 	select {
-	case w = <-c.workers:
+	case c.busy <- struct{}{}:
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	defer func() { c.workers <- w }()
-	err := w.connect(ctx, c.server)
-	if err == nil {
-		err = use(w)
-	}
+	defer func() { <-c.busy }()
+	w, err := c.take(ctx)
 	if err != nil {
-		w.close()
+		return err
 	}
-	return err
+	if err := use(w); err != nil {
+		postgres.Hangup(w.conn)
+		return err
+	}
+	c.idle <- w
+	return nil
 }
 
 // keepHeap has the server free one large block, after which glibc keeps that
@@ -89,17 +85,21 @@ func (c *copier) with(ctx context.Context, use func(*worker) error) error {
 // each wide row, which makes a copy three times as slow.
 const keepHeap = "SELECT octet_length(repeat(repeat('x', 1024), 2048))"
 
-func (w *worker) connect(ctx context.Context, server *postgres.Server) error {
-	if w.conn != nil {
-		return nil
+func (c *copier) take(ctx context.Context) (*worker, error) {
+	select {
+	case w := <-c.idle:
+		return w, nil
+	default:
 	}
-	conn, err := server.Dial(ctx)
+	conn, err := c.server.Dial(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	w.conn, w.link = conn, &wire.Link{Conn: conn.Conn(), Silence: silence}
-	w.reader = wire.NewReader(w.link)
-	return conn.Exec(ctx, keepHeap).Close()
+	if err := conn.Exec(ctx, keepHeap).Close(); err != nil {
+		postgres.Hangup(conn)
+		return nil, err
+	}
+	return newWorker(conn, silence), nil
 }
 
 type round struct {
@@ -112,24 +112,35 @@ type round struct {
 // Begin hands the slot's snapshot to an ordinary connection, and so needs the
 // slot and its sender only for a moment.
 func (c *copier) Begin(ctx context.Context) (snapshot.Round, error) {
-	holder, err := c.server.Dial(ctx)
-	if err != nil {
-		return nil, err
+	r := &round{copier: c}
+	var sender *postgres.Replication
+	var dials errgroup.Group
+	dials.Go(func() (err error) {
+		r.holder, err = c.server.Dial(ctx)
+		return err
+	})
+	dials.Go(func() (err error) {
+		sender, err = c.server.Replicate(ctx)
+		return err
+	})
+	if len(c.busy) == 0 { // the first reader; a failure shows again when it is needed
+		_ = c.with(ctx, func(*worker) error { return nil })
 	}
-	r := &round{copier: c, holder: holder}
-	if err := r.takeSnapshot(ctx); err != nil {
-		postgres.Hangup(holder)
+	err := dials.Wait()
+	if sender != nil {
+		defer sender.Close()
+	}
+	if err == nil {
+		err = r.takeSnapshot(ctx, sender)
+	}
+	if err != nil {
+		r.Close()
 		return nil, fmt.Errorf("take a snapshot: %w", err)
 	}
 	return r, nil
 }
 
-func (r *round) takeSnapshot(ctx context.Context) error {
-	conn, err := r.server.Replicate(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
+func (r *round) takeSnapshot(ctx context.Context, conn *postgres.Replication) (err error) {
 	slot := postgres.TemporaryName()
 	if r.cut, r.snapshot, err = conn.CreateSlot(ctx, slot, true, "SNAPSHOT 'export'"); err != nil {
 		return err
@@ -149,6 +160,8 @@ func (r *round) begin() string {
 
 // Close also lets go of idle workers, since the next copy may be months away.
 func (r *round) Close() {
-	postgres.Hangup(r.holder)
-	r.hangUp()
+	if r.holder != nil {
+		postgres.Hangup(r.holder)
+	}
+	r.copier.Close()
 }
