@@ -44,7 +44,7 @@ func (r selectorRound) Open(ctx context.Context, t source.Table) (snapshot.View,
 	}
 	v.exact, v.held, v.free = true, []*mysql.Conn{c}, make(chan *mysql.Conn, 1)
 	v.free <- c
-	v.table.Engine = "innodb" // whatever it is, Close has a transaction to end, and no lock
+	v.transactional = true // whatever the engine, Close has a transaction to end, and no lock
 	if err = startSnapshots(ctx, v.held); err != nil {
 		v.Close()
 	}
