@@ -95,15 +95,19 @@ func TestSplitsHoldEveryRowOnceAndKeysFindThem(t *testing.T) {
 			{"k float", "n / 3 - 9", "k", ""},
 			{"k bit(20)", "n", "k", ""},
 			{"k datetime(3)", "'2020-01-01' + INTERVAL n * 7777000 MICROSECOND", "k", ""},
+			{"a date, k int", "CONCAT('2020-0', n % 3, '-', 29 + n DIV 3400), n", "a, k", ""},
 			{"k time", "SEC_TO_TIME(n * 100 - 500000)", "k", ""},
 			{"k binary(16)", "UNHEX(MD5_)", "k", ""},
 			{"k char(32) COLLATE utf8mb4_general_ci", "IF(n % 2, UPPER(MD5_), MD5_)", "k", ""},
 			{"k varchar(20) CHARACTER SET utf16", "CONCAT(ELT(n % 3 + 1, 'é', '漢', ''''), n)", "k", ""},
+			{"k varchar(20) CHARACTER SET latin1", "CONCAT(ELT(n % 3 + 1, 'é', 'Z', '_'), n)", "k", ""},
+			{"k varbinary(20)", "CONCAT(REPEAT(X'00', n % 3), n)", "k", ""},
 			{"a enum('z', 'a', 'm'), b date, k int", "IF(n < 9, 1, 2 + n % 2), '2020-01-01' + INTERVAL n DIV 4000 DAY, n", "a, b, k", ""},
 			{"k int, s varchar(9)", "n, IF(n % 9, CONCAT(IF(n % 2, 'a', 'A'), n % 500), NULL)", "k", "s"},
 		} {
 			name := fmt.Sprint("t", i)
-			r.db.MustExec(t, fmt.Sprintf("CREATE TABLE %s (%s, n int, PRIMARY KEY (%s)); INSERT INTO %[1]s SELECT %[4]s, n FROM numbers",
+			r.db.MustExec(t, fmt.Sprintf("CREATE TABLE %s (%s, n int, PRIMARY KEY (%s)); SET sql_mode = ALLOW_INVALID_DATES;"+
+				"INSERT INTO %[1]s SELECT %[4]s, n FROM numbers; SET sql_mode = DEFAULT",
 				name, c.columns, c.key, strings.ReplaceAll(c.values, "MD5_", "LEFT(SHA2(n, 256), 32)")))
 			table := r.describe(name)
 			v := must(r.open(t.Context(), table))
@@ -125,21 +129,32 @@ func TestSplitsHoldEveryRowOnceAndKeysFindThem(t *testing.T) {
 	})
 }
 
-func TestPlanningDoesNotScan(t *testing.T) {
+func TestPlanningIsShortAndEven(t *testing.T) {
 	eachServer(t, func(t *testing.T, r *rig) {
 		r.createNumbers()
-		for i, key := range []string{"n", "n * n", "SHA2(n, 256)", "UNHEX(SHA2(n, 256))"} {
-			name, kind := fmt.Sprint("t", i), []string{"int", "int", "char(64)", "binary(32)"}[i]
-			r.db.MustExec(t, fmt.Sprintf("CREATE TABLE %s (k %s PRIMARY KEY, n int); INSERT INTO %[1]s SELECT %[3]s, n FROM numbers; ANALYZE TABLE %[1]s",
-				name, kind, key))
+		for i, c := range []struct{ columns, values, key string }{
+			{"k int", "n", "k"},
+			{"k int", "n * n", "k"},
+			{"k bigint unsigned", "IF(n < 9000, 10 * n, 18446744073709400000 + 7 * n)", "k"},
+			{"k char(64)", "SHA2(n, 256)", "k"},
+			{"k binary(32)", "UNHEX(SHA2(n, 256))", "k"},
+			{"k varchar(9)", "CONVERT(CONCAT(CHAR(19968 + n % 97 USING utf32), CHAR(19968 + n USING utf32)) USING utf8mb4)", "k"},
+			{"a int, k int", "IF(n < 7000, 1, n DIV 10), n", "a, k"},
+		} {
+			name := fmt.Sprint("t", i)
+			r.db.MustExec(t, fmt.Sprintf("CREATE TABLE %s (%s, n int, PRIMARY KEY (%s)) CHARSET utf8mb4; INSERT INTO %[1]s SELECT %[4]s, n FROM numbers; ANALYZE TABLE %[1]s",
+				name, c.columns, c.key, c.values))
 			table := r.describe(name)
 			table.Exact = true // so that the connection which plans is at hand
-			v := must(r.open(t.Context(), table))
-			v.(*view).keepOneReader()
-			before := v.(*view).rowsRead(t)
-			splits := must(v.Plan(t.Context(), "", 32<<10))
-			if read := v.(*view).rowsRead(t) - before; read > rows/10 || len(splits) < 3 {
-				t.Errorf("%s: read %d rows for %d splits", key, read, len(splits))
+			v := must(r.open(t.Context(), table)).(*view)
+			v.keepOneReader()
+			read, trips := v.count(t, "Handler_read_next"), v.count(t, "Questions")
+			splits := must(v.Plan(t.Context(), "", 4<<10))
+			read, trips = v.count(t, "Handler_read_next")-read, v.count(t, "Questions")-trips
+			seen, largest := r.read(v, splits)
+			t.Logf("%s: %d splits, the largest of %d rows, for %d rows read in %d round trips", c.values, len(splits), largest, read, trips)
+			if len(seen) != rows || largest > rows/8 || read > rows/10 || trips > 100 {
+				t.Fail()
 			}
 			v.Close()
 		}
@@ -152,8 +167,8 @@ func (v *view) keepOneReader() {
 	v.free <- v.held[0]
 }
 
-func (v *view) rowsRead(t *testing.T) int {
-	return must(strconv.Atoi(must(v.held[0].Query(t.Context(), "SHOW SESSION STATUS LIKE 'Handler_read_next'")).Get("Value")))
+func (v *view) count(t *testing.T, status string) int {
+	return must(strconv.Atoi(must(v.held[0].Query(t.Context(), "SHOW SESSION STATUS LIKE '"+status+"'")).Get("Value")))
 }
 
 func (r *rig) fetchSome(v snapshot.View, schema row.Schema, split snapshot.Split) (asked, got int) {
@@ -185,6 +200,22 @@ func TestChangedTable(t *testing.T) {
 			if !errors.Is(err, snapshot.ErrChanged) {
 				t.Errorf("got %v", err)
 			}
+		}
+	})
+}
+
+func TestPollSeesPastAnEarlierSnapshotOfAView(t *testing.T) {
+	eachServer(t, func(t *testing.T, r *rig) {
+		r.db.MustExec(t, "CREATE TABLE t (n int PRIMARY KEY); CREATE VIEW v AS SELECT n FROM t")
+		s := NewSelector(r.server, 1)
+		defer s.Close()
+		table := must(mysql.Pollable{Server: r.server}.Describe(t.Context(), row.Name{Namespace: r.db.Name, Table: "v"}, nil))
+		table.Exact = true
+		must(must(s.Begin(t.Context())).Open(t.Context(), table)).Close()
+		r.db.MustExec(t, "INSERT INTO t VALUES (1)")
+		found := 0
+		if err := s.Select(t.Context(), table, snapshot.Query{}, func(b *row.Batch) error { found += b.Len(); return nil }); err != nil || found != 1 {
+			t.Errorf("found %d rows (%v)", found, err)
 		}
 	})
 }
@@ -278,14 +309,33 @@ func (r *rig) checkCommitIsSeenInFlight() {
 	}
 }
 
-func FuzzRow(f *testing.F) {
+// everyType has a column for each decoder.
+func everyType() (fields []field, columns []row.Column) {
 	table := must(ddl.ParseTable("CREATE TABLE t (`a` tinyint, `b` int unsigned, `c` double, `d` decimal(9,2), `e` decimal(30,2), `f` decimal(65,2),"+
 		"`g` bit(9), `h` year, `i` date, `j` datetime, `k` time(3), `l` text, `m` text CHARACTER SET utf16, `n` blob) CHARSET=utf8mb4", ddl.Dialect{}))
-	var fields []field
-	var columns []row.Column
 	for i, c := range table.Columns {
 		fields, columns = append(fields, newField(&c, value.Unicode(c.Charset), false)), append(columns, c.InMirror(i+1))
 	}
+	return fields, columns
+}
+
+func TestDecodingDoesNotAllocate(t *testing.T) {
+	fields, columns := everyType()
+	message := []byte("\x00\x00\x00\xff\x01\x02\x03\x0412345678\x041.50\x05-1.50\x041.50\x02\x01\x01\xe4\x07" +
+		"\x04\xe4\x07\x02\x1d\x07\xe4\x07\x02\x1d\x01\x02\x03\x08\x01\x01\x00\x00\x00\x01\x02\x03\x02é\x02\x00a\x01b")
+	b := row.NewBatch(columns)
+	if n := testing.AllocsPerRun(10, func() {
+		b.Reset()
+		if err := decodeRow(b, fields, message); err != nil {
+			t.Fatal(err)
+		}
+	}); n > 0 {
+		t.Errorf("%v allocations for a row", n)
+	}
+}
+
+func FuzzRow(f *testing.F) {
+	fields, columns := everyType()
 	f.Add(make([]byte, 3+13+4+2+6))
 	f.Add([]byte("\x00\xfc\x03\x04\xe4\x07\x02\x1d\x07\xe4\x07\x02\x1d\x01\x02\x03\x08\x01\x01\x00\x00\x00\x01\x02\x03\x01a\x02\x00a\xfc\x01\x00b"))
 	f.Fuzz(func(t *testing.T, message []byte) {

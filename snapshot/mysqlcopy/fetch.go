@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"math/big"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -76,11 +74,5 @@ func fixedLiteral(t row.Type, v *row.Vector, i int) string {
 	case row.Timestamp, row.Instant:
 		return time.UnixMicro(v.Int64(i)).UTC().Format(datetime)
 	}
-	b := slices.Clone(v.Bytes(i))
-	slices.Reverse(b)
-	unscaled := new(big.Int).SetBytes(b)
-	if b[0] >= 0x80 {
-		unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
-	}
-	return new(big.Rat).SetFrac(unscaled, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.Scale)), nil)).FloatString(t.Scale)
+	return string(row.AppendText(nil, t, v, i))
 }

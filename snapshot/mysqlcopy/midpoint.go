@@ -5,12 +5,15 @@ import (
 	"math/big"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"freshet/internal/mysql/ddl"
+	"freshet/internal/mysql/value"
 )
 
-// midpoint guesses a value that is at least low and below high. A poor guess costs time, and nothing else.
+// midpoint guesses a value that is at least low and below high, or returns nil.
+// A poor guess costs time, and nothing else.
 func midpoint(c *ddl.Column, low, high []byte) []byte {
 	switch family := c.Family(); {
 	case family <= ddl.Year || family == ddl.Enum:
@@ -24,7 +27,7 @@ func midpoint(c *ddl.Column, low, high []byte) []byte {
 	case family == ddl.Char || family == ddl.Varchar:
 		return midText(c, low, high)
 	}
-	return low
+	return nil
 }
 
 func midNumber(c *ddl.Column, low, high []byte) []byte {
@@ -49,37 +52,44 @@ func midTime(layout string, low, high []byte) []byte {
 	return []byte(time.Unix((a.Unix()+b.Unix())>>1, 0).UTC().Format(layout))
 }
 
-// firstDifference returns where two strings differ, and false if one starts with the other.
-func firstDifference(a, b []byte) (int, bool) {
-	for i := range min(len(a), len(b)) {
-		if a[i] != b[i] {
-			return i, true
+func midBytes(low, high []byte) []byte {
+	for i := range min(len(low), len(high)) {
+		if low[i] != high[i] {
+			return append(bytes.Clone(low[:i]), byte((int(low[i])+int(high[i]))/2), 0xff, 0xff)
 		}
 	}
-	return 0, false
-}
-
-func midBytes(low, high []byte) []byte {
-	i, ok := firstDifference(low, high)
-	if !ok {
-		return low
-	}
-	return append(bytes.Clone(low[:i]), byte((int(low[i])+int(high[i]))/2), 0xff, 0xff)
+	return low
 }
 
 // alphabet is the characters on whose order nearly all collations agree, case apart.
 const alphabet = "0123456789abcdefghijklmnopqrstuvwxyz"
 
 func midText(c *ddl.Column, low, high []byte) []byte {
-	i, ok := firstDifference(low, high)
-	wide := c.Charset == "ucs2" || c.Charset == "utf32" || strings.HasPrefix(c.Charset, "utf16")
-	if !ok || wide || low[i] >= utf8.RuneSelf || high[i] >= utf8.RuneSelf {
-		return low
+	if c.Charset == "ucs2" || c.Charset == "utf32" || strings.HasPrefix(c.Charset, "utf16") {
+		return nil
 	}
-	middle := (low[i] + high[i]) / 2
-	a, b := strings.IndexByte(alphabet, low[i]|0x20), strings.IndexByte(alphabet, high[i]|0x20)
-	if a >= 0 && b > a && !strings.HasSuffix(c.Collation, "bin") {
-		middle = alphabet[(a+b)/2]
+	isUTF8, bytewise := strings.HasPrefix(c.Charset, "utf8"), strings.HasSuffix(c.Collation, "bin")
+	for at := 0; at < len(low) && len(high) > 0; {
+		a, aSize := utf8.DecodeRune(low[at:])
+		b, bSize := utf8.DecodeRune(high)
+		if !bytewise {
+			a, b = unicode.ToLower(a), unicode.ToLower(b)
+		}
+		if a == b {
+			at, high = at+aSize, high[bSize:]
+			continue
+		}
+		middle := (a + b) / 2
+		if i, j := strings.IndexRune(alphabet, a), strings.IndexRune(alphabet, b); i >= 0 && j > i && !bytewise {
+			middle = rune(alphabet[(i+j)/2])
+		}
+		switch guess := utf8.AppendRune(bytes.Clone(low[:at]), middle); {
+		case !isUTF8 && value.IsASCII(guess):
+			return append(guess, "zz"...)
+		case isUTF8 && utf8.Valid(guess):
+			return append(guess, "\ufffd"...) // which sorts after the letters of every script
+		}
+		return nil
 	}
-	return append(bytes.Clone(low[:i]), middle, 'z', 'z')
+	return low
 }

@@ -115,7 +115,7 @@ func resultFields(found []wire.Field, columns []row.Column) ([]field, error) {
 // scaled reads decimals that an expression may give with fewer fractional digits than it declares.
 func scaled(scale int) func(*row.Vector, []byte) bool {
 	return func(v *row.Vector, b []byte) bool {
-		if point := len(b) - 1 - scale; point >= 0 && b[point] == '.' {
+		if point := len(b) - 1 - scale; point >= 0 && b[point] == '.' || scale == 0 && bytes.IndexByte(b, '.') < 0 {
 			return value.AppendDecimal(v, b)
 		}
 		_, fraction, _ := bytes.Cut(b, []byte("."))
