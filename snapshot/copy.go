@@ -96,7 +96,7 @@ func (c Copier) Copy(ctx context.Context, splits []Split, done func([]Copied) er
 		readers.Go(func() error {
 			read := sync.OnceFunc(func() { <-reading })
 			defer read()
-			copied, err := c.copySplit(readCtx, split, read)
+			copied, err := c.copySplit(readCtx, split, len(splits) < c.Workers, read)
 			if err == nil {
 				copied.Index = i
 				finished <- copied
@@ -114,11 +114,12 @@ func (c Copier) Copy(ctx context.Context, splits []Split, done func([]Copied) er
 
 // CopySplit copies one split.
 func (c Copier) CopySplit(ctx context.Context, split Split) (Copied, error) {
-	return c.copySplit(ctx, split, func() {})
+	return c.copySplit(ctx, split, false, func() {})
 }
 
-// copySplit calls read once the source has given it every row.
-func (c Copier) copySplit(ctx context.Context, split Split, read func()) (copied Copied, err error) {
+// copySplit calls read once the source has given it every row. If a worker is
+// spare, as with a table that has no key to split on, the rows are encoded while more are read.
+func (c Copier) copySplit(ctx context.Context, split Split, spare bool, read func()) (copied Copied, err error) {
 	if err := ctx.Err(); err != nil {
 		return copied, err
 	}
@@ -131,7 +132,8 @@ func (c Copier) copySplit(ctx context.Context, split Split, read func()) (copied
 	}
 	w := table.NewWriter(c.Output)
 	defer w.Discard()
-	err = Drain(func(emit Emit) error { return c.View.Read(ctx, split, emit) }, func(b *row.Batch) error {
+	rows := func(emit Emit) error { return c.View.Read(ctx, split, emit) }
+	write := func(b *row.Batch) error {
 		if err := c.Output.Schema.CheckKeys(b); err != nil {
 			return err
 		}
@@ -140,7 +142,12 @@ func (c Copier) copySplit(ctx context.Context, split Split, read func()) (copied
 			return err
 		}
 		return w.Write(ctx, b)
-	})
+	}
+	if spare {
+		err = relay(c.Output.Schema.Columns, rows, write)
+	} else {
+		err = Drain(rows, write)
+	}
 	if err == nil {
 		read()
 		copied.Files, err = w.Close(ctx)
