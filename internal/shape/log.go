@@ -16,20 +16,17 @@ type log struct {
 	shaper *Shaper
 	inner  cdc.Streams
 
-	mu      sync.Mutex
-	outer   *cdc.Streams // nil until Read
-	version uint64
-	byID    map[uint64]*stream
+	mu    sync.Mutex
+	twins cdc.Twins[*stream]
 	// outdated holds the streams that are to be broken in the next transaction.
 	outdated []*cdc.Stream
 }
 
-// stream is one of the mirror's, with the reader's twin of it.
+// stream is one of the mirror's. The reader's twin of it has the same id.
 type stream struct {
-	name         row.Name
-	outer, inner *cdc.Stream
-	plan         *plan
-	ended        bool
+	outer *cdc.Stream
+	plan  *plan
+	ended bool
 	// batch holds changes that are yet to be shaped.
 	batch *row.Changes
 }
@@ -44,7 +41,7 @@ func (l *log) Enroll(ctx context.Context, t source.Table) error {
 
 func (l *log) Read(ctx context.Context, from source.Position, streams *cdc.Streams, r cdc.Recorder) error {
 	l.mu.Lock()
-	l.outer, l.inner.Arrived = streams, streams.Arrived
+	l.twins.Outer, l.inner.Arrived = streams, streams.Arrived
 	l.mu.Unlock()
 	if err := l.refresh(ctx); err != nil {
 		return err
@@ -60,42 +57,20 @@ func (l *log) Sync(ctx context.Context) (source.Point, error) {
 }
 
 // refresh brings the reader's streams into line with the mirror's.
-func (l *log) refresh(ctx context.Context) (err error) {
+func (l *log) refresh(ctx context.Context) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.outer == nil || l.outer.Version() == l.version {
-		return nil
-	}
-	version, byID := l.outer.Version(), map[uint64]*stream{}
-	for _, outer := range l.outer.All() {
-		if byID[outer.ID] = l.byID[outer.ID]; byID[outer.ID] != nil {
-			continue
+	_, err := l.twins.Refresh(&l.inner, func(outer *cdc.Stream) (*stream, error) {
+		p, err := l.shaper.resume(ctx, outer.Table)
+		if err != nil {
+			return nil, err
 		}
-		if byID[outer.ID], err = l.twin(ctx, outer); err != nil {
-			return err
+		if p == nil {
+			l.outdated = append(l.outdated, outer)
+		} else {
+			l.inner.Follow(&cdc.Stream{ID: outer.ID, After: outer.After, Table: p.Source, Befores: outer.Befores})
 		}
-	}
-	for id, s := range byID {
-		if l.byID[id] == nil && s.plan == nil {
-			l.outdated = append(l.outdated, s.outer)
-		} else if l.byID[id] == nil {
-			l.inner.Follow(s.inner)
-		}
-	}
-	for id, s := range l.byID {
-		if byID[id] == nil {
-			l.inner.Unfollow(s.name, id)
-		}
-	}
-	l.version, l.byID = version, byID
-	return nil
-}
-
-func (l *log) twin(ctx context.Context, outer *cdc.Stream) (*stream, error) {
-	p, err := l.shaper.resume(ctx, outer.Table)
-	s := &stream{name: outer.Table.Name, outer: outer, plan: p}
-	if p != nil {
-		s.inner = &cdc.Stream{ID: outer.ID, After: outer.After, Table: p.Source, Befores: outer.Befores}
-	}
-	return s, err
+		return &stream{outer: outer, plan: p}, nil
+	})
+	return err
 }

@@ -15,7 +15,7 @@ type recorder struct {
 	*log
 	ctx context.Context // Read's; a Recorder's calls carry none
 
-	streams map[uint64]*stream // as of the last look at the log's
+	streams cdc.Twins[*stream] // as of the last look at the log's
 	filling *stream
 	bytes   int
 }
@@ -37,7 +37,7 @@ func (r *recorder) Begin(t cdc.Transaction) error {
 	}
 	r.mu.Lock()
 	outdated := r.outdated
-	r.streams, r.outdated = r.byID, nil
+	r.streams, r.outdated = r.twins, nil
 	r.mu.Unlock()
 	for _, s := range outdated {
 		if err := r.Recorder.Note(s, source.Event{Kind: source.Broken, Reason: changedSettings}); err != nil {
@@ -49,15 +49,15 @@ func (r *recorder) Begin(t cdc.Transaction) error {
 
 // stream finds the twin of one of the reader's streams, which may have come or gone since Begin.
 func (r *recorder) stream(inner *cdc.Stream) *stream {
-	if s := r.streams[inner.ID]; s != nil {
+	if s := r.streams.Get(inner.ID); s != nil {
 		return s
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if s := r.byID[inner.ID]; s != nil {
+	if s := r.twins.Get(inner.ID); s != nil {
 		return s
 	}
-	return &stream{inner: inner, ended: true}
+	return &stream{ended: true}
 }
 
 func (r *recorder) Changes(inner *cdc.Stream, size int) (*row.Changes, error) {

@@ -19,11 +19,9 @@ type log struct {
 	inner  cdc.Streams
 
 	mu       sync.Mutex
-	outer    *cdc.Streams // nil until Read
-	recorder *recorder
-	version  uint64
-	byID     map[uint64]*stream // by the mirror's id
-	shards   map[uint64]*shard  // by the reader's
+	recorder *recorder // nil until Read
+	twins    cdc.Twins[*stream]
+	shards   map[uint64]*shard // by the reader's id
 	lastID   uint64
 	// censuses are those that the reader has yet to reach, oldest first.
 	censuses []census
@@ -79,7 +77,7 @@ func (l *log) Read(ctx context.Context, from source.Position, streams *cdc.Strea
 	merging := &recorder{Recorder: r, log: l}
 	l.inner.Arrived = merging.arrived
 	l.mu.Lock()
-	l.outer, l.recorder = streams, merging
+	l.twins.Outer, l.recorder = streams, merging
 	l.mu.Unlock()
 	if err := l.refresh(); err != nil {
 		return err
@@ -126,40 +124,33 @@ func (l *log) queue(c census) {
 func (l *log) refresh() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.outer == nil || l.outer.Version() == l.version {
-		return nil
-	}
-	version, byID := l.outer.Version(), map[uint64]*stream{}
-	for _, outer := range l.outer.All() {
-		if byID[outer.ID] = l.byID[outer.ID]; byID[outer.ID] != nil {
-			continue
-		}
-		g, err := groupOf(outer.Table)
-		if err != nil {
-			return err
-		}
-		s := &stream{name: outer.Table.Name, outer: outer, group: g}
-		if byID[outer.ID] = s; g == nil {
-			l.inner.Follow(outer)
-			continue
-		}
-		for _, m := range g.members {
-			l.follow(s, m, outer.After)
-		}
-	}
-	for id, s := range l.byID {
-		if byID[id] == nil {
-			l.inner.Unfollow(s.name, id)
-		}
+	gone, err := l.twins.Refresh(&l.inner, l.twin)
+	if !gone {
+		return err
 	}
 	for id, s := range l.shards {
-		if byID[s.stream.outer.ID] == nil {
+		if l.twins.Get(s.stream.outer.ID) == nil {
 			l.inner.Unfollow(s.name, id)
 			delete(l.shards, id)
 		}
 	}
-	l.version, l.byID = version, byID
 	return nil
+}
+
+func (l *log) twin(outer *cdc.Stream) (*stream, error) {
+	g, err := groupOf(outer.Table)
+	if err != nil {
+		return nil, err
+	}
+	s := &stream{name: outer.Table.Name, outer: outer, group: g}
+	if g == nil {
+		l.inner.Follow(outer)
+		return s, nil
+	}
+	for _, m := range g.members {
+		l.follow(s, m, outer.After)
+	}
+	return s, nil
 }
 
 // follow is called with the lock held.
@@ -186,7 +177,7 @@ func (l *log) shard(inner *cdc.Stream) *shard {
 func (l *log) merged() (streams []*stream) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, s := range l.byID {
+	for s := range l.twins.All() {
 		if s.group != nil && !s.ended {
 			streams = append(streams, s)
 		}
