@@ -12,6 +12,7 @@ type columnSpec struct {
 	bracketed   bool // initial is an expression, if only of a literal
 	saysNull    bool // NULL was spelt out
 	primary     bool
+	bytewise    bool // BINARY, which asks for the character set's binary collation
 	rowEnd      bool // the end of a system-versioned row's period
 	foreignKeys []ForeignKey
 }
@@ -65,7 +66,7 @@ func (p *parser) typeName(c *columnSpec) {
 			c.Type = "float"
 		}
 	case p.MariaDB && p.accept("json"):
-		c.Type, c.Charset = "longtext", "utf8mb4"
+		c.Type, c.Charset, c.bytewise = "longtext", "utf8mb4", true
 	default:
 		c.Type = p.plainTypeName()
 	}
@@ -129,6 +130,8 @@ func (p *parser) typeAttribute(c *columnSpec) bool {
 		c.Charset = CharsetName(p.name())
 	case p.accept("collate"):
 		c.Collation = strings.ToLower(p.name())
+	case p.accept("binary"):
+		c.bytewise = true
 	case p.accept("ascii"):
 		c.Charset = "latin1"
 	case p.accept("unicode"):
@@ -170,7 +173,7 @@ func (p *parser) columnAttribute(c *columnSpec) bool {
 // idleAttribute takes a clause that makes no difference to a mirror.
 func (p *parser) idleAttribute() bool {
 	switch {
-	case p.acceptAny("signed", "binary", "unique key", "unique", "visible", "invisible", "virtual", "stored", "persistent",
+	case p.acceptAny("signed", "unique key", "unique", "visible", "invisible", "virtual", "stored", "persistent",
 		"enforced", "not enforced", "not secondary", "with system versioning", "without system versioning"):
 	case p.accept("on update"):
 		p.defaultValue()
@@ -239,5 +242,7 @@ func (c *columnSpec) resolveCharset(t *Table) {
 	}
 	if c.Charset = cmp.Or(c.Charset, charsetOf(c.Collation), t.Charset); c.Charset == Binary {
 		c.Type, c.Collation = asBytes.Replace(c.Type), ""
+	} else if c.bytewise {
+		c.Collation = c.Charset + "_bin"
 	}
 }

@@ -41,6 +41,8 @@ var statements = []struct {
 	{"ANALYZE TABLE a", Harmless, "[]"},
 	{"ANALYZE UPDATE a SET x = 1", Write, "[]"},
 	{"SELECT `d`.`f`()", Write, "[]"},
+	{"INSERT INTO mysql.rds_heartbeat2(id, value) values (1, 7) ON DUPLICATE KEY UPDATE value = 7", Harmless, "[]"},
+	{"DELETE FROM rds_sysinfo", Write, "[]"},
 	{"SOMETHING NEW", Write, "[]"},
 }
 
@@ -99,6 +101,14 @@ func TestAlter(t *testing.T) {
 		if strings.Join(got, " ") != want || (err != nil) != (want == "") {
 			t.Errorf("%s: %v, %v", clauses, got, err)
 		}
+	}
+}
+
+// A filter compares text by the stored collation.
+func TestBinaryAttributeSetsTheCollation(t *testing.T) {
+	altered, _, err := Parse("ALTER TABLE t MODIFY v varchar(5) BINARY", Dialect{}).Alter(sampleTable(t), []int{0})
+	if err != nil || altered.Columns[1].Collation != "utf8mb4_bin" {
+		t.Errorf("got %+v and %v", altered, err)
 	}
 }
 

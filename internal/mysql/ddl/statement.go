@@ -119,6 +119,11 @@ func (p *parser) definition(s *Statement) {
 		"analyze table", "analyze tables", // MariaDB's ANALYZE UPDATE does update
 		"set password", "set default role", "rename user"):
 		s.Verb = Harmless
+	case p.acceptAny("insert into", "delete from"):
+		// Amazon RDS logs its heartbeat and housekeeping as statements, whatever the format. No table of that schema can have a trigger.
+		if name := p.tableName(); name.Namespace == "mysql" && strings.HasPrefix(name.Table, "rds_") {
+			s.Verb = Harmless
+		}
 	case p.accept("truncate"):
 		p.accept("table")
 		s.Verb, s.Tables = Truncate, []row.Name{p.tableName()}
