@@ -1,6 +1,9 @@
 package binlog
 
 import (
+	"maps"
+	"slices"
+
 	"freshet/cdc"
 	"freshet/internal/mysql"
 	"freshet/internal/row"
@@ -112,12 +115,5 @@ func (r *reader) breakAll(reason string) error {
 
 // names lists the mirrored tables, and then the parents.
 func (x *index) names() []row.Name {
-	names := make([]row.Name, 0, len(x.tables)+len(x.dependents))
-	for name := range x.tables {
-		names = append(names, name)
-	}
-	for name := range x.dependents {
-		names = append(names, name)
-	}
-	return names
+	return slices.AppendSeq(slices.Collect(maps.Keys(x.tables)), maps.Keys(x.dependents))
 }

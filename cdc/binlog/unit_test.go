@@ -99,6 +99,33 @@ func everyType() (*ddl.Table, row.Schema, []byte) {
 	return table, schema, slices.Concat([]byte("\x01d\x00\x01t\x00"), []byte{byte(len(types))}, types, []byte{byte(len(metadata))}, metadata, []byte{0, 0, 0})
 }
 
+func TestDecodingDoesNotAllocate(t *testing.T) {
+	table, schema, tableMap := everyType()
+	m, out := must(parseTableMap(tableMap)), row.NewChanges(schema.Columns)
+	samples := map[string]string{
+		"q": "é", "r": "é", "s": "\x01", "t": "\x03", "w": "\x00plain",
+		"u": "\x02\x02\x00\x14\x00\x0b\x0a\x00\x0c\x12\x00\x00\x00\x00\x00\x00\x00\xf8\x3f\x01\n", // [1.5, "\n"]
+	}
+	for i := range table.Columns {
+		c, v := &table.Columns[i], &out.Vectors[i]
+		if !m.columns[i].adopt(c) {
+			t.Fatalf("column %s does not match", c.Name)
+		}
+		decode, stored := newDecoder(&m.columns[i], c, value.Unicode(c.Charset), false), []byte(samples[c.Name])
+		if len(stored) == 0 {
+			stored = bytes.Repeat([]byte{1}, m.columns[i].size)
+		}
+		if n := testing.AllocsPerRun(10, func() {
+			out.Reset()
+			if err := decode(v, stored); err != nil {
+				t.Fatal(c.Name, err)
+			}
+		}); n > 0 {
+			t.Errorf("%v allocations for a %s", n, c.Declared())
+		}
+	}
+}
+
 func FuzzRows(f *testing.F) {
 	table, schema, tableMap := everyType()
 	charsets := make([]*value.Charset, len(table.Columns))

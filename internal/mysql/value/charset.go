@@ -160,6 +160,10 @@ func (c *Charset) convert(dst, b []byte) (text []byte, valid, reversible bool) {
 	valid, reversible = true, true
 	dst = slices.Grow(dst, len(b))
 	for len(b) > 0 {
+		if c.ascii && b[0] < utf8.RuneSelf {
+			dst, b = append(dst, b[0]), b[1:]
+			continue
+		}
 		r, size := c.next(b)
 		if r == invalid {
 			r, valid = utf8.RuneError, false

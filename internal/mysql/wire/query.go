@@ -52,26 +52,18 @@ func (c *Conn) Exec(ctx context.Context, statements ...string) error {
 
 // Query runs a statement and gathers its result.
 func (c *Conn) Query(ctx context.Context, statement string) (result Result, err error) {
-	err = c.Do(ctx, func() error {
-		if err := c.Send(mysql.COM_QUERY, []byte(statement)); err != nil {
-			return err
-		}
-		fields, err := c.readHeader()
-		if err != nil || len(fields) == 0 {
-			return err
-		}
+	_, err = c.Show(ctx, statement, func(fields []Field) (func([][]byte) error, error) {
 		for _, f := range fields {
 			result.Names = append(result.Names, f.Name)
 		}
-		raw := make([][]byte, len(fields))
-		return c.readList(func(message []byte) error {
-			values, err := make([]string, len(raw)), textRow(raw, message)
+		return func(raw [][]byte) error {
+			values := make([]string, len(raw))
 			for i := range raw {
 				values[i] = string(raw[i])
 			}
 			result.Rows = append(result.Rows, values)
-			return err
-		})
+			return nil
+		}, nil
 	})
 	return result, err
 }

@@ -80,11 +80,12 @@ func integerOrder(width int, x *big.Rat) order {
 	if !x.IsInt() {
 		ifFloor = -1
 	}
+	high := new(big.Int).Rsh(floor, 64)
+	low := new(big.Int).Sub(floor, new(big.Int).Lsh(high, 64)).Uint64()
 	switch bound := floor.Int64(); {
-	case width == 16:
+	case width == 16 && high.IsInt64():
 		return func(v *row.Vector, i int) int {
-			n := big.NewInt(v.Int64(2*i + 1))
-			return cmp.Or(n.Lsh(n, 64).Add(n, new(big.Int).SetUint64(uint64(v.Int64(2*i)))).Cmp(floor), ifFloor)
+			return cmp.Or(cmp.Compare(v.Int64(2*i+1), high.Int64()), cmp.Compare(uint64(v.Int64(2*i)), low), ifFloor)
 		}
 	case !floor.IsInt64():
 		return func(*row.Vector, int) int { return -floor.Sign() }
