@@ -2,13 +2,9 @@ package pgoutput
 
 import (
 	"context"
-	"fmt"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgproto3"
-
 	"freshet/internal/postgres"
-	"freshet/internal/postgres/wire"
 	"freshet/internal/source"
 )
 
@@ -17,10 +13,8 @@ import (
 // restart point and goes through a temporary file. So it serves only a backlog.
 const (
 	minBacklog = 8 << 20
-	// maxPeek is how much log one query covers, which bounds that file.
+	// maxPeek is how much log is asked for at once, which bounds that file.
 	maxPeek = 1 << 30
-	// peekSilence is long because the server says nothing until it has decoded all.
-	peekSilence = 10 * time.Minute
 	// durableWait is how long to wait for the acknowledgement that lets the next query start further on.
 	durableWait = 5 * time.Second
 )
@@ -42,7 +36,7 @@ func (l *log) readBacklog(ctx context.Context, d *decoder) error {
 		if err != nil || slot.restart+4*(end-d.position) < d.position {
 			return err
 		}
-		err = postgres.WhenFree(ctx, func() error { return l.peek(ctx, d, end) })
+		err = l.peekTo(ctx, d, end)
 		if postgres.OutOfResources(err) && !d.open {
 			return nil // the stream needs no temporary file
 		}
@@ -50,31 +44,6 @@ func (l *log) readBacklog(ctx context.Context, d *decoder) error {
 			return err
 		}
 	}
-}
-
-// peek hands over the transactions below end, and leaves the slot where it is.
-func (l *log) peek(ctx context.Context, d *decoder, end source.Point) error {
-	sql := fmt.Sprintf("COPY (SELECT data FROM pg_logical_slot_peek_binary_changes(%s, '%s', NULL, "+
-		"'proto_version', '1', 'publication_names', %s)) TO STDOUT (FORMAT binary)",
-		postgres.Literal(l.slot), postgres.LSN(end), postgres.Literal(postgres.Quote(l.name)))
-	if err := l.conn.SyncConn(ctx); err != nil {
-		return err
-	}
-	link := &wire.Link{Conn: l.conn.Conn(), Silence: peekSilence}
-	err := link.Use(ctx, func() error {
-		if err := wire.Send(link.Conn, &pgproto3.Query{String: sql}); err != nil {
-			return err
-		}
-		r := wire.NewReader(link)
-		return r.Rows(1, func() error {
-			r.Skip(4) // the field's length
-			return d.message(ctx, r)
-		})
-	})
-	if err != nil {
-		return err
-	}
-	return d.reach(ctx, end)
 }
 
 // confirm advances the slot to p once that is durable, and returns false if it is not so soon.
@@ -89,6 +58,6 @@ func (l *log) confirm(ctx context.Context, p source.Point) (bool, error) {
 			return false, context.Cause(ctx)
 		}
 	}
-	err := l.conn.Exec(ctx, l.advanceSQL(p)).Close()
+	err := l.conn.Exec(ctx, advanceSQL(l.slot, p)).Close()
 	return err == nil, err
 }

@@ -55,12 +55,12 @@ func (l *log) adoptYoung(stored source.Point, streams *cdc.Streams) error {
 
 // confirmAside passes on the last acknowledgement when there is no stream to carry it.
 func (l *log) confirmAside(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
-	defer cancel()
-	_ = l.conn.CancelRequest(ctx) // or the server would decode on, and hold the slot
+	abandon(ctx, l.conn.PgConn)
 	l.conn.Close()
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), farewell)
+	defer stop()
 	if durable := source.Point(l.durable.Load()); durable != 0 && !l.observer {
-		_ = postgres.WhenFree(ctx, func() error { return l.server.Exec(ctx, l.advanceSQL(durable)) })
+		_ = postgres.WhenFree(ctx, func() error { return l.server.Exec(ctx, advanceSQL(l.slot, durable)) })
 	}
 }
 

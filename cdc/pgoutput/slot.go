@@ -49,8 +49,7 @@ func (l *log) takeSlot(ctx context.Context) (source.Point, error) {
 		return state.confirmed, err
 	}
 	l.slot = postgres.TemporaryName()
-	err = l.conn.Exec(ctx, fmt.Sprintf("SELECT pg_copy_logical_replication_slot(%s, %s, true)",
-		postgres.Literal(l.name), postgres.Literal(l.slot))).Close()
+	err = l.conn.Exec(ctx, copySlotSQL(l.name, l.slot)).Close()
 	if err != nil {
 		return 0, postgres.ExplainSlot(err)
 	}
@@ -70,8 +69,13 @@ func (l *log) createSlot(ctx context.Context) (source.Point, error) {
 	return point, err
 }
 
+// copySlotSQL makes a copy of a slot that ends with the session.
+func copySlotSQL(slot, name string) string {
+	return fmt.Sprintf("SELECT pg_copy_logical_replication_slot(%s, %s, true)", postgres.Literal(slot), postgres.Literal(name))
+}
+
 // advanceSQL confirms a point while the slot is not being streamed.
-func (l *log) advanceSQL(to source.Point) string {
+func advanceSQL(slot string, to source.Point) string {
 	return fmt.Sprintf("SELECT pg_replication_slot_advance(slot_name, '%s') FROM pg_replication_slots "+
-		"WHERE slot_name = %s AND confirmed_flush_lsn < '%[1]s'", postgres.LSN(to), postgres.Literal(l.slot))
+		"WHERE slot_name = %s AND confirmed_flush_lsn < '%[1]s'", postgres.LSN(to), postgres.Literal(slot))
 }
