@@ -4,8 +4,8 @@
 // to the last version of each, which makes a run; all runs but the last are
 // spilled. The table's sorted files divide the keys into zones, and each zone
 // that a run touches is zipped with the runs into new files. A file that is not
-// sorted, as a copy may leave it, is loose: its keys are scanned, and it is
-// sorted into the zones once most loose files have to be rewritten anyway.
+// sorted, as a copy may leave it, is loose: its changed rows are sifted out, until
+// a small merge finds that most loose files are due, and sorts them into the zones.
 //
 // Where a key does not say which file holds its row, as with partitions, or
 // where files are not to be rewritten, as in Iceberg, old rows are first found

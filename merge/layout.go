@@ -33,6 +33,9 @@ type layout struct {
 	weight int64 // what a file should have
 	// whole is set if every file is to be rewritten.
 	whole bool
+	// wanted has the keys that the changes take out of loose files, and backlog is set if the changes are many.
+	wanted  *keyFilter
+	backlog bool
 }
 
 // newLayout arranges the pass's files, and has those rewritten that have other columns or partitions than the table.

@@ -88,7 +88,7 @@ func (p *pass) collapse(ctx context.Context, changes stream, emit func(*row.Chan
 
 func (p *pass) sortChanges(ctx context.Context, changes stream) error {
 	s := p.newSorter(p.rules, p.Bytes, func(c *chunk) error {
-		for _, step := range []func(context.Context, *chunk) error{p.dropKnown, p.fill, p.scanLoose} {
+		for _, step := range []func(context.Context, *chunk) error{p.dropKnown, p.fill, p.noteLoose} {
 			if err := step(ctx, c); err != nil {
 				return err
 			}

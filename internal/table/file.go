@@ -23,7 +23,8 @@ type Bounds struct {
 	Max []byte `json:"max"`
 }
 
-func (b *Bounds) widen(other Bounds) {
+// Widen makes b cover other too.
+func (b *Bounds) Widen(other Bounds) {
 	if b.Min == nil || bytes.Compare(other.Min, b.Min) < 0 {
 		b.Min = bytes.Clone(other.Min)
 	}

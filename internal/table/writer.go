@@ -205,8 +205,8 @@ func (w *Writer) note(p Page) {
 	}
 	g := &w.groups[len(w.groups)-1]
 	g.Pages = append(g.Pages, Page{Bounds{bytes.Clone(p.Min), bytes.Clone(p.Max)}, p.Rows})
-	g.widen(p.Bounds)
-	w.file.widen(p.Bounds)
+	g.Widen(p.Bounds)
+	w.file.Widen(p.Bounds)
 	w.groupRows += p.Rows
 	w.file.Rows += int64(p.Rows)
 }
