@@ -209,10 +209,10 @@ func gatherBytes(dst []byte, ends []uint32, entries []byte, starts, indexes []ui
 	if total > maxExpandedBytes {
 		return dst, false
 	}
-	dst = resize(dst, int(total)+slack)
+	dst = resize(dst, int(total)+row.Slack)
 	start := uint32(0)
 	for i, index := range indexes {
-		copyValue(dst[start:], entries[starts[index]:], int(ends[i]-start))
+		row.CopyShort(dst[start:], entries[starts[index]:], int(ends[i]-start))
 		start = ends[i]
 	}
 	return dst[:total], true

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"slices"
+
+	"freshet/internal/row"
 )
 
 var encoders pool[encoder]
@@ -28,7 +30,7 @@ type encoder struct {
 	levels   []byte
 	packed   []byte // booleans, or runs of indexes
 	small    [64]byte
-	plain    [pieceBytes + slack]byte
+	plain    [pieceBytes + row.Slack]byte
 	snappy   [2 * pieceBytes]byte
 }
 

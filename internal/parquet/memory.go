@@ -38,20 +38,3 @@ func (p *pool[T]) get() *T {
 }
 
 func (p *pool[T]) put(x *T) { p.free.Put(x) }
-
-// slack is how far past a short value copyValue may read and write.
-const slack = 48
-
-// copyValue copies the first n bytes of src, and may spoil the slack after
-// them in dst. Fixed-size moves spare short values the call to memmove and its
-// unpredictable branches.
-func copyValue(dst, src []byte, n int) {
-	if n > slack || len(src) < slack {
-		copy(dst, src[:n])
-		return
-	}
-	d, s := (*[slack]byte)(dst), (*[slack]byte)(src)
-	*(*[16]byte)(d[:]) = *(*[16]byte)(s[:])
-	*(*[16]byte)(d[16:]) = *(*[16]byte)(s[16:])
-	*(*[16]byte)(d[32:]) = *(*[16]byte)(s[32:])
-}

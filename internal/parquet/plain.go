@@ -3,6 +3,8 @@ package parquet
 import (
 	"encoding/binary"
 	"slices"
+
+	"freshet/internal/row"
 )
 
 // plainSize returns the bytes of v in the PLAIN encoding.
@@ -15,7 +17,7 @@ func plainSize(v *values) int {
 
 // emitPlain passes v to emit in the PLAIN encoding, part by part, so that a
 // huge value is never copied. The parts that it builds go in buffer.
-func emitPlain(v *values, buffer *[pieceBytes + slack]byte, emit func([]byte)) {
+func emitPlain(v *values, buffer *[pieceBytes + row.Slack]byte, emit func([]byte)) {
 	if v.width > 0 {
 		emit(v.data)
 		return
@@ -34,7 +36,7 @@ func emitPlain(v *values, buffer *[pieceBytes + slack]byte, emit func([]byte)) {
 			emit(v.data[start:end])
 			used = 0
 		} else {
-			copyValue(buffer[used:], v.data[start:], size)
+			row.CopyShort(buffer[used:], v.data[start:], size)
 			used += size
 		}
 		start = int(end)
@@ -48,14 +50,14 @@ func readPlainBytes(dst []byte, ends []uint32, src []byte) ([]byte, error) {
 	if total < 0 {
 		return dst, corrupt("a page is too short for its values")
 	}
-	dst = resize(dst, total+slack)
+	dst = resize(dst, total+row.Slack)
 	used := 0
 	for i := range ends {
 		size := uint(binary.LittleEndian.Uint32(src))
 		if size > uint(total-used) {
 			return dst, corrupt("a value overruns its page")
 		}
-		copyValue(dst[used:], src[4:], int(size))
+		row.CopyShort(dst[used:], src[4:], int(size))
 		src = src[4+size:]
 		used += int(size)
 		ends[i] = uint32(used)
@@ -66,5 +68,5 @@ func readPlainBytes(dst []byte, ends []uint32, src []byte) ([]byte, error) {
 	return dst[:total], nil
 }
 
-// withSlack returns b, extended so that copyValue is fast up to its end.
-func withSlack(b []byte) []byte { return slices.Grow(b, slack)[:len(b)+slack] }
+// withSlack returns b, extended so that row.CopyShort is fast up to its end.
+func withSlack(b []byte) []byte { return slices.Grow(b, row.Slack)[:len(b)+row.Slack] }

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/klauspost/compress/s2"
+
+	"freshet/internal/row"
 )
 
 // A page is compressed piece by piece: Snappy's elements only point backwards,
@@ -36,7 +38,7 @@ func decompress(dst, block []byte, size int) ([]byte, error) {
 	if n, err := s2.DecodedLen(block); err != nil || n != size || size/maxInflation > len(block) {
 		return dst, corrupt("a page is not of the size that it claims")
 	}
-	dst = resize(dst, size+slack)[:size]
+	dst = resize(dst, size+row.Slack)[:size]
 	if _, err := s2.Decode(dst, block); err != nil {
 		return dst, corrupt("a page does not decompress")
 	}

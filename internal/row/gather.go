@@ -13,11 +13,7 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 	}
 	switch data := extend(&v.Data, len(rows)*v.Width); v.Width {
 	case 0:
-		ends := extend(&v.Ends, len(rows))
-		for i, r := range rows {
-			v.Data = append(v.Data, src.Bytes(int(r))...)
-			ends[i] = uint32(len(v.Data))
-		}
+		v.gatherVarying(src, rows)
 	case 8:
 		for i, r := range rows {
 			binary.LittleEndian.PutUint64(data[8*i:], uint64(src.Int64(int(r))))
@@ -30,6 +26,21 @@ func (v *Vector) Gather(src *Vector, rows []int32) {
 		for i, r := range rows {
 			copy(data[v.Width*i:], src.Bytes(int(r)))
 		}
+	}
+}
+
+// gatherVarying finds all sizes first, in a loop whose cache misses overlap.
+func (v *Vector) gatherVarying(src *Vector, rows []int32) {
+	ends, size := extend(&v.Ends, len(rows)), len(v.Data)
+	for i, r := range rows {
+		size += int(src.Ends[r]) - src.Offset(int(r))
+		ends[i] = uint32(size)
+	}
+	at := len(v.Data)
+	data := withSlack(&v.Data, size-at)
+	for i, r := range rows {
+		CopyShort(data[at:], src.Data[src.Offset(int(r)):], int(ends[i])-at)
+		at = int(ends[i])
 	}
 }
 
@@ -66,13 +77,6 @@ func (b *Batch) Convert(from, to []Column) *Batch {
 	return converted
 }
 
-// extend lengthens a slice by n elements, and returns them to be filled.
-func extend[T any](s *[]T, n int) []T {
-	at := len(*s)
-	*s = slices.Grow(*s, n)[:at+n]
-	return (*s)[at:]
-}
-
 // Span is rows [From, To) of a batch.
 type Span struct {
 	Batch    *Batch
@@ -88,18 +92,35 @@ func (b *Batch) AppendSpans(spans []Span) {
 	}
 	for c := range b.Vectors {
 		v := &b.Vectors[c]
+		at := v.Len()
+		cells := withSlack(&v.Cells, rows)
 		if v.Width == 0 {
-			for _, s := range spans {
-				v.AppendRange(&s.Batch.Vectors[c], s.From, s.To)
-			}
-			continue
+			v.appendVarying(spans, c, rows)
 		}
-		cells, data, width, at := extend(&v.Cells, rows), extend(&v.Data, rows*v.Width), v.Width, 0
+		data, width := withSlack(&v.Data, rows*v.Width), v.Width
 		for _, s := range spans {
-			src := &s.Batch.Vectors[c]
-			copy(data[at*width:], src.Data[s.From*width:s.To*width])
-			at += copy(cells[at:], src.Cells[s.From:s.To])
+			src, n := &s.Batch.Vectors[c], s.To-s.From
+			CopyShort(cells[at:], src.Cells[s.From:], n)
+			if width > 0 {
+				CopyShort(data[at*width:], src.Data[s.From*width:], n*width)
+			}
+			at += n
 		}
+	}
+}
+
+// appendVarying adds the values, but not the cells, of the spans' column c.
+func (v *Vector) appendVarying(spans []Span, c, rows int) {
+	ends := extend(&v.Ends, rows)
+	for _, s := range spans {
+		src, at := &s.Batch.Vectors[c], len(v.Data)
+		start := src.Offset(s.From)
+		for i, end := range src.Ends[s.From:s.To] {
+			ends[i] = end + uint32(at-start)
+		}
+		ends = ends[s.To-s.From:]
+		size := src.Offset(s.To) - start
+		CopyShort(withSlack(&v.Data, size)[at:], src.Data[start:], size)
 	}
 }
 

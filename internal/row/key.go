@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"slices"
 )
 
 // keyTextLimit bounds what one value adds to a key. Past it, a hash stands in
@@ -19,43 +18,33 @@ const keyTextLimit = 256
 // encoding never changes.
 func Keys(dst *Vector, b *Batch, columns []Column, indexes []int) {
 	dst.Reset()
-	n := b.Len()
-	dst.Cells = append(dst.Cells, make([]Cell, n)...)
-	dst.Width = 0
+	clear(extend(&dst.Cells, b.Len()))
+	// The keys are written column by column. at holds their sizes, then where each goes on, and last their ends.
+	at := extend(&dst.Ends, b.Len())
+	clear(at)
+	fixed, varying := 0, false
 	for _, c := range indexes {
-		if b.Vectors[c].Width == 0 {
-			variableKeys(dst, b, columns, indexes)
-			return
+		if v := &b.Vectors[c]; v.Width == 0 {
+			addTextSizes(at, v)
+			varying = true
+		} else {
+			fixed += keyWidth(columns[c].Type)
 		}
 	}
+	total := 0
+	for i, size := range at {
+		at[i], total = uint32(total), total+fixed+int(size)
+	}
+	data := extend(&dst.Data, total)
 	for _, c := range indexes {
-		dst.Width += keyWidth(columns[c].Type)
-	}
-	dst.Data = slices.Grow(dst.Data, n*dst.Width)[:n*dst.Width]
-	at := 0
-	for _, c := range indexes {
-		v, width, float := &b.Vectors[c], keyWidth(columns[c].Type), isFloat(columns[c].Type)
-		for i := range n {
-			putKey(dst.Data[i*dst.Width+at:][:width], v, i, float)
+		if v := &b.Vectors[c]; v.Width == 0 {
+			putTexts(data, at, v)
+		} else {
+			putNumbers(data, at, v, columns[c].Type)
 		}
-		at += width
 	}
-}
-
-func variableKeys(dst *Vector, b *Batch, columns []Column, indexes []int) {
-	widths, floats := make([]int, len(indexes)), make([]bool, len(indexes))
-	for j, c := range indexes {
-		widths[j], floats[j] = keyWidth(columns[c].Type), isFloat(columns[c].Type)
-	}
-	for i := range b.Len() {
-		for j, c := range indexes {
-			if v := &b.Vectors[c]; v.Width == 0 {
-				dst.Data = appendTextKey(dst.Data, v, i)
-			} else {
-				putKey(extend(&dst.Data, widths[j]), v, i, floats[j])
-			}
-		}
-		dst.Ends = append(dst.Ends, uint32(len(dst.Data)))
+	if dst.Width = 0; !varying {
+		dst.Width, dst.Ends = fixed, at[:0]
 	}
 }
 
@@ -73,63 +62,95 @@ func keyWidth(t Type) int {
 	}
 }
 
-// putKey fills dst with a byte that puts NULL first, and then a fixed-width
+// putNumbers adds to each key a byte that puts NULL first, and then a fixed-width
 // value, big-endian, with its sign turned so that negative numbers come first.
-func putKey(dst []byte, v *Vector, i int, float bool) {
-	if v.Cells[i] != Value {
-		clear(dst)
-		return
-	}
-	dst[0], dst = 1, dst[1:]
-	switch len(dst) {
-	case 8:
-		var x int64
-		switch {
-		case v.Width == 8:
-			x = v.Int64(i)
-		case float:
-			x = int64(widenFloat(v.Int32(i)))
+func putNumbers(keys []byte, at []uint32, v *Vector, t Type) {
+	width, float := keyWidth(t), isFloat(t)
+	for i, cell := range v.Cells {
+		dst := keys[at[i]:][:width]
+		at[i] += uint32(width)
+		if dst[0] = 1; cell != Value {
+			clear(dst)
+			continue
+		}
+		switch len(dst) {
+		case 1 + 8:
+			var x int64
+			switch {
+			case v.Width == 8:
+				x = v.Int64(i)
+			case float:
+				x = int64(widenFloat(v.Int32(i)))
+			default:
+				x = int64(v.Int32(i))
+			}
+			if float {
+				x ^= int64(uint64(x>>63) >> 1)
+			}
+			binary.BigEndian.PutUint64(dst[1:], uint64(x)^1<<63)
+		case 1 + 4:
+			binary.BigEndian.PutUint32(dst[1:], uint32(v.Int32(i))^1<<31)
+		case 1 + 16:
+			low := v.Int64(i * v.Width / 8)
+			high := low >> 63
+			if v.Width == 16 {
+				high = v.Int64(2*i + 1)
+			}
+			binary.BigEndian.PutUint64(dst[1:], uint64(high)^1<<63)
+			binary.BigEndian.PutUint64(dst[9:], uint64(low))
 		default:
-			x = int64(v.Int32(i))
+			dst[1] = v.Data[i]
 		}
-		if float {
-			x ^= int64(uint64(x>>63) >> 1)
-		}
-		binary.BigEndian.PutUint64(dst, uint64(x)^1<<63)
-	case 4:
-		binary.BigEndian.PutUint32(dst, uint32(v.Int32(i))^1<<31)
-	case 16:
-		low := v.Int64(i * v.Width / 8)
-		high := low >> 63
-		if v.Width == 16 {
-			high = v.Int64(2*i + 1)
-		}
-		binary.BigEndian.PutUint64(dst, uint64(high)^1<<63)
-		binary.BigEndian.PutUint64(dst[8:], uint64(low))
-	default:
-		dst[0] = v.Data[i]
 	}
 }
 
-// appendTextKey escapes zero bytes and ends the value with two, so that
+// keyHashBytes of a long value's hash stand in for its rest.
+const keyHashBytes = 16
+
+// addTextSizes adds to each size what putTexts will write.
+func addTextSizes(sizes []uint32, v *Vector) {
+	zeros, start := bytes.IndexByte(v.Data, 0) >= 0, uint32(0)
+	for i, end := range v.Ends {
+		size := min(end-start, keyTextLimit)
+		if zeros {
+			size += uint32(bytes.Count(v.Data[start:start+size], []byte{0}))
+		}
+		if end-start > keyTextLimit {
+			size += keyHashBytes
+		}
+		if start = end; v.Cells[i] == Value {
+			sizes[i] += 1 + size + 2
+		} else {
+			sizes[i]++
+		}
+	}
+}
+
+// putTexts escapes zero bytes and ends each value with two, so that
 // ("ab", "c") and ("a", "bc") differ and a prefix sorts first.
-func appendTextKey(dst []byte, v *Vector, i int) []byte {
-	if v.Cells[i] != Value {
-		return append(dst, 0)
+func putTexts(keys []byte, at []uint32, v *Vector) {
+	zeros, start := bytes.IndexByte(v.Data, 0) >= 0, uint32(0)
+	for i, end := range v.Ends {
+		value, dst := v.Data[start:end], keys[:at[i]]
+		if start = end; v.Cells[i] != Value {
+			keys[at[i]] = 0
+			at[i]++
+			continue
+		}
+		dst = append(dst, 1)
+		rest := value[:min(len(value), keyTextLimit)]
+		for zeros && bytes.IndexByte(rest, 0) >= 0 {
+			before, after, _ := bytes.Cut(rest, []byte{0})
+			dst, rest = append(append(dst, before...), 0, 0xff), after
+		}
+		if dst = append(dst, rest...); len(value) <= keyTextLimit {
+			dst = append(dst, 0, 0)
+		} else {
+			sum := sha256.Sum256(value)
+			dst = append(append(dst, 0, 1), sum[:keyHashBytes]...)
+		}
+		at[i] = uint32(len(dst))
 	}
-	dst = append(dst, 1)
-	value := v.Bytes(i)
-	rest := value[:min(len(value), keyTextLimit)]
-	for zero := bytes.IndexByte(rest, 0); zero >= 0; zero = bytes.IndexByte(rest, 0) {
-		dst = append(append(dst, rest[:zero+1]...), 0xff)
-		rest = rest[zero+1:]
-	}
-	dst = append(dst, rest...)
-	if len(value) <= keyTextLimit {
-		return append(dst, 0, 0)
-	}
-	sum := sha256.Sum256(value)
-	return append(append(dst, 0, 1), sum[:16]...)
 }
 
 // ErrKeyLost means that a key that should be unique has a cell with no value,
