@@ -86,6 +86,8 @@ type Job struct {
 	Replay bool
 	// Purge has every file rewritten that had a dead row before that time.
 	Purge time.Time
+	// Sorting is set if a Sort sees to the files of an Iceberg table's copy, which compaction then leaves alone.
+	Sorting bool
 }
 
 // task is a job under way. next gathers its result.
@@ -94,6 +96,7 @@ type task struct {
 	Job
 	next   *table.Generation
 	schema row.Schema // of next's files
+	folder string     // for new files, if not next's
 	// partitionWidened is set if the base's files state their partitions in a narrower type.
 	partitionWidened bool
 
@@ -185,5 +188,5 @@ func (t *task) apply(ctx context.Context, r rules, changes stream) (err error) {
 
 // output returns where new files go.
 func (t *task) output(schema row.Schema, weight int64) table.Output {
-	return table.Output{Store: t.store, Folder: t.next.Folder(), Schema: schema, Hive: t.next.Form.Hive, Name: t.name, Weight: weight}
+	return table.Output{Store: t.store, Folder: cmp.Or(t.folder, t.next.Folder()), Schema: schema, Hive: t.next.Form.Hive, Name: t.name, Weight: weight}
 }

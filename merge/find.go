@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"sort"
+	"sync"
 
 	"freshet/internal/row"
 	"freshet/internal/segment"
@@ -13,8 +14,10 @@ import (
 
 // keySet is distinct keys, in order, without their partitions.
 type keySet struct {
-	keys  []string
-	index map[string]int // made when an unsorted file needs it
+	keys []string
+	// filter is made when an unsorted file needs it.
+	filter   *keyFilter
+	filtered sync.Once
 }
 
 // from returns the place of the first key that is not below key.
@@ -33,15 +36,12 @@ func (s *keySet) within(prefix, suffix int) func(table.Bounds) bool {
 // match calls found with each of keys that is in the set, and its place there.
 func (s *keySet) match(keys *row.Vector, sorted bool, found func(i, key int)) {
 	if !sorted {
-		if s.index == nil {
-			s.index = make(map[string]int, len(s.keys))
-			for i, key := range s.keys {
-				s.index[key] = i
-			}
-		}
+		s.filtered.Do(s.makeFilter)
 		for i := range keys.Len() {
-			if key, ok := s.index[string(keys.Bytes(i))]; ok {
-				found(i, key)
+			if key := keys.Bytes(i); s.filter.has(key) {
+				if at := s.from(key); at < len(s.keys) && s.keys[at] == string(key) {
+					found(i, at)
+				}
 			}
 		}
 		return
@@ -55,6 +55,24 @@ func (s *keySet) match(keys *row.Vector, sorted bool, found func(i, key int)) {
 	}
 }
 
+func (s *keySet) makeFilter() {
+	s.filter = newKeyFilter(filterBytes * len(s.keys))
+	for _, key := range s.keys {
+		s.filter.add([]byte(key))
+	}
+}
+
+// scanKeys calls visit with the keys, less their partition, of each page of a file whose bounds are wanted.
+func (p *pass) scanKeys(ctx context.Context, g *table.Generation, f table.File, wanted func(table.Bounds) bool, visit func(keys *row.Vector, first int) error) error {
+	identity := p.schema.Identifying()
+	keyer := row.NewKeyer(identity)
+	var keys row.Vector
+	return table.Scan(ctx, p.store, g.Path(f), identity.Columns, wanted, func(b *row.Batch, first int) error {
+		keyer.Keys(&keys, b)
+		return visit(&keys, first)
+	})
+}
+
 // find calls found with the position of each live row of a file that has one of the keys.
 func (p *pass) find(ctx context.Context, g *table.Generation, f table.File, prefix int, wanted *keySet, found func(position, key int)) error {
 	within := wanted.within(prefix, 0)
@@ -63,12 +81,8 @@ func (p *pass) find(ctx context.Context, g *table.Generation, f table.File, pref
 	} else if !within(f.Bounds) {
 		return nil
 	}
-	identity := p.schema.Identifying()
-	keyer := row.NewKeyer(identity)
-	var keys row.Vector
-	return table.Scan(ctx, p.store, g.Path(f), identity.Columns, within, func(b *row.Batch, first int) error {
-		keyer.Keys(&keys, b)
-		wanted.match(&keys, f.Sorted, func(i, key int) {
+	return p.scanKeys(ctx, g, f, within, func(keys *row.Vector, first int) error {
+		wanted.match(keys, f.Sorted, func(i, key int) {
 			if !f.Marks.Has(first + i) {
 				found(first+i, key)
 			}

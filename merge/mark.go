@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,9 +15,8 @@ import (
 
 // applyByMarking marks the rows that the changes replace, and then adds the new ones.
 func (t *task) applyByMarking(ctx context.Context, r rules, changes stream) (err error) {
-	before, byKey := t.next.Files, t.schema
-	byKey.Partition = nil
-	m := &marker{pass: t.newPass(byKey, r, slices.Clone(before)), copied: map[int]bool{}}
+	before := t.next.Files
+	m := t.newMarker(r, before)
 	rewrites := t.next.Form.Storage != table.Iceberg || t.reorders() || t.backfills() || len(before) == 0
 	second := t.newPass(t.schema, rules{}, nil)
 	var changed int64
@@ -65,7 +65,7 @@ func (t *task) backfills() bool {
 // marker gathers changed keys, in order, and marks their rows in its files as dead.
 type marker struct {
 	*pass
-	wanted keySet
+	wanted *keySet
 	// left counts the rows still to be found for each key.
 	left  []int
 	bytes int
@@ -75,16 +75,27 @@ type marker struct {
 	keys   row.Vector
 }
 
+func (t *task) newMarker(r rules, files []table.File) *marker {
+	byKey := t.schema
+	byKey.Partition = nil
+	return &marker{pass: t.newPass(byKey, r, slices.Clone(files)), wanted: &keySet{}, copied: map[int]bool{}}
+}
+
+// want asks for one more row of a key that is not below any before it.
+func (m *marker) want(key string) {
+	if last := len(m.left) - 1; last >= 0 && m.wanted.keys[last] == key {
+		m.left[last]++
+		return
+	}
+	m.wanted.keys, m.left = append(m.wanted.keys, key), append(m.left, 1)
+	m.bytes += len(key) + sortOverhead
+}
+
 func (m *marker) note(ctx context.Context, c *row.Changes) error {
 	row.NewKeyer(m.schema).Keys(&m.keys, c.Batch)
 	for i, op := range c.Ops {
-		if key, last := m.keys.Bytes(i), len(m.left)-1; op == row.Insert {
-			continue
-		} else if last >= 0 && m.wanted.keys[last] == string(key) {
-			m.left[last]++
-		} else {
-			m.wanted.keys, m.left = append(m.wanted.keys, string(key)), append(m.left, 1)
-			m.bytes += len(key) + sortOverhead
+		if op != row.Insert {
+			m.want(string(m.keys.Bytes(i)))
 		}
 	}
 	if schema := m.task.schema; schema.Partition != nil {
@@ -111,24 +122,35 @@ func (m *marker) flush(ctx context.Context) error {
 	}
 	// An inexact copy may hold a key twice, so then the search cannot end early.
 	thorough := m.Replay && m.schema.Unique
+	var mu sync.Mutex // guards missing, m.left and m.files
 	for _, likely := range []bool{true, false} {
-		for i := 0; i < len(m.files) && len(m.left) > 0 && (missing > 0 || thorough); i++ {
-			f := m.files[i]
-			if m.likely[string(f.Partition)] != likely {
-				continue
-			}
-			err := m.find(ctx, m.next, f, len(partitioned.PartitionKey(f.Partition)), &m.wanted, func(position, key int) {
-				if m.left[key] > 0 || thorough {
-					m.left[key], missing = m.left[key]-1, missing-1
-					kill(m.files, i, position, m.copied)
-				}
-			})
-			if err != nil {
-				return err
+		var chosen []int
+		for i, f := range m.files {
+			if len(m.left) > 0 && m.likely[string(f.Partition)] == likely {
+				chosen = append(chosen, i)
 			}
 		}
+		err := m.parallel(ctx, len(chosen), func(ctx context.Context, n int) error {
+			mu.Lock()
+			f, done := m.files[chosen[n]], missing <= 0 && !thorough
+			mu.Unlock()
+			if done {
+				return nil
+			}
+			return m.find(ctx, m.next, f, len(partitioned.PartitionKey(f.Partition)), m.wanted, func(position, key int) {
+				mu.Lock()
+				defer mu.Unlock()
+				if m.left[key] > 0 || thorough {
+					m.left[key], missing = m.left[key]-1, missing-1
+					kill(m.files, chosen[n], position, m.copied)
+				}
+			})
+		})
+		if err != nil {
+			return err
+		}
 	}
-	if m.wanted, m.left, m.bytes = (keySet{}), nil, 0; missing > 0 && !m.schema.Unique {
+	if m.wanted, m.left, m.bytes = new(keySet), nil, 0; missing > 0 && !m.schema.Unique {
 		return ErrDiverged
 	}
 	return nil

@@ -68,6 +68,30 @@ func TestLooseFilesEndSortedAndDisjoint(t *testing.T) {
 	}
 }
 
+func TestABacklogSortsOnlyTheRowsThatItChanges(t *testing.T) {
+	for _, schema := range []row.Schema{keyed, multiset} {
+		for _, storage := range []table.Storage{table.Parquet, table.Iceberg} {
+			r, records := newRig(t, schema), sequence(0, 8000)
+			r.form.Storage, r.table.Form.Storage, r.engine.chunkBytes = storage, storage, 40<<10
+			rand.New(rand.NewPCG(1, 2)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
+			for piece := range slices.Chunk(records, 2000) {
+				r.load(piece)
+			}
+			var batches []*row.Changes
+			for _, from := range []int{6000, 4000, 2000, 0} {
+				batches = append(batches, changes(row.Delete, records[from:from+200]...))
+				records = slices.Delete(records, from, from+200)
+			}
+			_, err := r.merge(schema, batches...)
+			check(t, err)
+			r.expect(records)
+			if left := slices.DeleteFunc(r.table.Files, func(f table.File) bool { return f.Sorted }); len(left) != 4 {
+				t.Errorf("unique %v, %s: %d files are unsorted, want 4", schema.Unique, storage, len(left))
+			}
+		}
+	}
+}
+
 func TestUntouchedRowGroupsSurviveACopy(t *testing.T) {
 	r, records := newRig(t, keyed), sequence(0, 400_000)
 	r.load(records)

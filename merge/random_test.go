@@ -117,6 +117,33 @@ func TestRandomChangesEndEqual(t *testing.T) {
 	})
 }
 
+func TestASortBesideTheMergesLosesNoChange(t *testing.T) {
+	eachTrial(t, 100, func(tr trial) {
+		tr.form.Storage = table.Iceberg
+		merge := func() {
+			job := tr.job(tr.schema, tr.batches()...)
+			job.Sorting = true
+			var err error
+			tr.table, err = tr.engine.Merge(tr.t.Context(), job)
+			check(tr.t, err)
+		}
+		merge()
+		sorted, err := tr.engine.Sort(tr.t.Context(), tr.table)
+		check(tr.t, err)
+		for range tr.IntN(4) {
+			merge()
+		}
+		tr.table, err = tr.engine.Adopt(tr.t.Context(), tr.job(tr.schema), sorted)
+		check(tr.t, err)
+		if tr.compare(tr.rows()); slices.ContainsFunc(tr.table.Files, unsorted) {
+			tr.t.Error("a file is still unsorted")
+		}
+		check(tr.t, tr.store.Remove(tr.t.Context(), sorted.Folder))
+		merge()
+		tr.compare(tr.rows())
+	})
+}
+
 func TestLayersOverABaseEqualAMerge(t *testing.T) {
 	eachTrial(t, 100, func(tr trial) {
 		schema := tr.form.Stored(tr.schema)

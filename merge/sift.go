@@ -74,11 +74,8 @@ var errWanted = errors.New("the file has a wanted key")
 
 // seekWanted reads a file's keys, and ends with errWanted at the first that may have changed.
 func (p *pass) seekWanted(ctx context.Context, f table.File) error {
-	identity, wanted := p.schema.Identifying(), p.layout.wanted
-	keyer := row.NewKeyer(identity)
-	var keys row.Vector
-	return table.Scan(ctx, p.store, p.next.Path(f), identity.Columns, wanted.overlaps, func(b *row.Batch, _ int) error {
-		keyer.Keys(&keys, b)
+	wanted := p.layout.wanted
+	return p.scanKeys(ctx, p.next, f, wanted.overlaps, func(keys *row.Vector, _ int) error {
 		for i := range keys.Len() {
 			if wanted.has(keys.Bytes(i)) {
 				return errWanted

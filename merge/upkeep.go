@@ -33,11 +33,12 @@ func (t *task) upkeep(ctx context.Context, before []table.File, changed int64) e
 	for _, f := range before {
 		stored[f.ID()] = f.Marks
 	}
-	budget, weight := max(compactionRate*changed, 1), t.fileWeight(t.next.Bytes())
-	spare := smallCommit*changed < t.next.Rows()
+	small := smallCommit*changed < t.next.Rows()
+	c := &compaction{task: t, weight: t.fileWeight(t.next.Bytes()), budget: max(compactionRate*changed, 1), small: small, spare: small}
+	c.sorting = t.Sorting && !slices.ContainsFunc(t.next.Files, c.expired)
 	var allFiles, allDeletes []table.File
 	for _, partition := range slices.Sorted(maps.Keys(files)) {
-		c := &compaction{task: t, files: files[partition], weight: weight, budget: &budget, spare: &spare}
+		c.files = files[partition]
 		if err := c.foldZones(ctx); err != nil {
 			return err
 		}
@@ -63,13 +64,16 @@ func byPartition(schema row.Schema, files []table.File) map[string][]table.File 
 	return groups
 }
 
-// compaction is the upkeep of one partition.
+// compaction is the upkeep of one commit, a partition at a time.
 type compaction struct {
 	*task
-	files  []table.File
+	files  []table.File // of the partition
 	weight int64
-	budget *int64 // rows
-	spare  *bool  // the commit may still rewrite a zone early
+	budget int64 // rows
+	// small is set for a commit with time to spare, and spare while it may still rewrite a zone early.
+	small, spare bool
+	// sorting is set while only fresh files may be rewritten.
+	sorting bool
 }
 
 func live(f table.File) int64 { return f.Rows - f.Dead }
@@ -85,11 +89,16 @@ func (c *compaction) expired(f table.File) bool { return f.Dead > 0 && f.DeadSin
 
 // foldZones rewrites the zones that need it, oldest first, with the loose rows that belong in them.
 func (c *compaction) foldZones(ctx context.Context) error {
+	if c.sorting {
+		return nil
+	}
 	p := c.newPass(c.schema, rules{}, slices.DeleteFunc(c.files, func(f table.File) bool { return live(f) == 0 }))
 	zones, loose := p.arrange(c.weight).regions()
 	total := sum(p.files, live)
+	// Sorting the copy is too much for a backlog, until its files have to be rewritten anyway.
+	c.files = slices.DeleteFunc(slices.Clone(loose), func(f table.File) bool { return c.small || !unsorted(f) || deadShare*f.Dead >= f.Rows })
+	loose = without(loose, c.files)
 	slices.SortFunc(zones, func(a, b *zone) int { return strings.Compare(a.age(), b.age()) })
-	c.files = nil
 	copied := map[int]bool{}
 	for _, z := range zones {
 		dead, rows := sum(z.files, func(f table.File) int64 { return f.Dead }), sum(z.files, live)
@@ -97,14 +106,14 @@ func (c *compaction) foldZones(ctx context.Context) error {
 			return dead > 0 && share*dead >= dead+rows || share*sum(loose, live) > total &&
 				slices.ContainsFunc(loose, func(f table.File) bool { return z.overlaps(f.Bounds) || !p.ordered(f) })
 		}
-		if *c.budget > 0 && worn(deadShare) || *c.spare && worn(tidyShare) || slices.ContainsFunc(z.files, c.expired) {
+		if c.budget > 0 && worn(deadShare) || c.spare && worn(tidyShare) || slices.ContainsFunc(z.files, c.expired) {
 			folding := c.newPass(c.schema, rules{}, z.files)
 			folding.layout = folding.arrange(c.weight).rewriteAll()
 			var err error
 			if z.files, err = folding.rewrite(ctx, p.takeLoose(ctx, loose, z.keyRange, copied)); err != nil {
 				return err
 			}
-			*c.budget, *c.spare = *c.budget-dead-sum(z.files, live), false
+			c.budget, c.spare = c.budget-dead-sum(z.files, live), false
 		}
 		c.files = append(c.files, z.files...)
 	}
@@ -188,6 +197,7 @@ func tier(sizes []int64) (n int) {
 func (c *compaction) tierFresh(ctx context.Context) error {
 	p := c.newPass(c.schema, rules{}, c.files)
 	_, loose := p.arrange(c.weight).regions()
+	loose = slices.DeleteFunc(loose, func(f table.File) bool { return c.sorting && !f.Fresh })
 	slices.SortFunc(loose, func(a, b table.File) int { return cmp.Compare(live(a), live(b)) })
 	var sizes []int64
 	for _, f := range loose {
@@ -197,11 +207,11 @@ func (c *compaction) tierFresh(ctx context.Context) error {
 			break
 		}
 	}
-	n, chosen := tier(sizes), map[string]bool{}
+	n := tier(sizes)
 	var files []table.File
 	for i, f := range loose {
 		if i < n || f.Dead > live(f) || c.expired(f) {
-			files, chosen[f.ID()] = append(files, f), true
+			files = append(files, f)
 		}
 	}
 	if files == nil {
@@ -209,7 +219,7 @@ func (c *compaction) tierFresh(ctx context.Context) error {
 	}
 	p = c.newPass(c.schema, rules{}, files)
 	p.layout = p.arrange(c.weight).rewriteAll()
-	written, err := p.rewrite(ctx, func(func(*row.Changes) error) error { return nil })
-	c.files = append(slices.DeleteFunc(c.files, func(f table.File) bool { return chosen[f.ID()] }), asFresh(written)...)
+	written, err := p.rewrite(ctx, noChanges)
+	c.files = append(without(c.files, files), asFresh(written)...)
 	return err
 }

@@ -184,6 +184,35 @@ func TestLargeBacklogIsReadOnceByQuery(t *testing.T) {
 	})
 }
 
+func TestTwoSessionsShareABacklog(t *testing.T) {
+	pgtest.EachDatabase(t, func(t *testing.T, db *servers.Database) {
+		db.MustExec(t, plainTable+"; ALTER TABLE t ALTER v SET STORAGE EXTERNAL")
+		r := newRig(t, db, db.URL)
+		// One transaction begins in the first half and commits in the second.
+		long, err := db.Begin()
+		pgtest.Check(t, err)
+		_, err = long.Exec("INSERT INTO t VALUES (200, 'last')")
+		pgtest.Check(t, err)
+		var want []string
+		for id := range 200 {
+			r.exec(fmt.Sprintf("INSERT INTO t VALUES (%d, repeat('x', 50000))", id))
+			want = append(want, fmt.Sprintf("insert %d|%s", id, strings.Repeat("x", 50000)))
+		}
+		pgtest.Check(t, long.Commit())
+		slots := func(n int) func() bool {
+			return func() bool {
+				return pgtest.Value[int](t, db, "SELECT count(*) FROM pg_replication_slots WHERE database = current_database()") == n
+			}
+		}
+		r.gate.Lock()
+		r.read()
+		pgtest.Await(t, "the second session has its slot", slots(2))
+		r.gate.Unlock()
+		r.expect(append(want, "insert 200|last")...)
+		pgtest.Await(t, "that slot is gone", slots(1))
+	})
+}
+
 func TestBacklogWithoutRoomForATemporaryFile(t *testing.T) {
 	pgtest.EachDatabase(t, func(t *testing.T, db *servers.Database) {
 		db.MustExec(t, plainTable+"; ALTER TABLE t ALTER v SET STORAGE EXTERNAL")

@@ -57,7 +57,7 @@ func (f *follower) awaitChanges(ctx context.Context) error {
 	}
 	err := f.wait(ctx, func() time.Time {
 		switch q, last := f.journal.Pending(f.m.Stream.ID); {
-		case f.cutDue(last) != nil:
+		case f.cutDue(last) != nil || f.sorting.finished():
 			return time.Time{}
 		case q.Broken || f.Hive.Live && q.Eventful(): // a live view cannot show those
 			return time.Time{}
@@ -87,7 +87,8 @@ func (f *follower) nextMerge() time.Time {
 func (f *follower) outdated() bool {
 	g := f.m.Published
 	form, err := f.form(g.Table, g.Form)
-	return err != nil || form != g.Form || f.Storage == table.None && !g.Discarded || time.Now().After(f.purgeDue())
+	return err != nil || form != g.Form || f.Storage == table.None && !g.Discarded || time.Now().After(f.purgeDue()) ||
+		f.sorting.finished()
 }
 
 // update merges the stream's changes into the table and publishes it.

@@ -40,6 +40,9 @@ func (f *follower) apply(ctx context.Context, m *table.Manifest, span segment.Sp
 			return nil, err
 		}
 	}
+	if err := s.adoptSorted(ctx); err != nil {
+		return nil, err
+	}
 	pieces := []segment.Span{span}
 	if form.Keeps() {
 		pieces = append(slices.Clip(span.Earlier), span)
@@ -110,7 +113,7 @@ func (s *succession) step(ctx context.Context, t source.Table, job merge.Job, ta
 }
 
 func (s *succession) merge(ctx context.Context, t source.Table, job merge.Job) error {
-	job.Base = s.latest
+	job.Base, job.Sorting = s.latest, s.sortsAside(s.latest)
 	return s.step(ctx, t, job, func(job merge.Job) (*table.Generation, error) { return s.engine.Merge(ctx, job) })
 }
 

@@ -37,6 +37,8 @@ type follower struct {
 	board outlet.Board
 	gauge outlet.Gauge
 
+	sorting *sorting
+
 	started             bool
 	finished, announced chan struct{}
 
@@ -135,6 +137,7 @@ func (f *follower) run(ctx context.Context) error {
 
 // step does the next thing that the table needs. A request interrupts stepCtx.
 func (f *follower) step(ctx, stepCtx context.Context) error {
+	f.tendSorting(ctx)
 	switch request := f.inbox.first(); {
 	case f.untidy:
 		return f.tidy(ctx)

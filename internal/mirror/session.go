@@ -46,6 +46,7 @@ type session struct {
 	journal   *journal.Journal
 	rounds    *rounds
 	engine    *merge.Engine
+	sorter    *merge.Engine // for sortings, which must not hold up the merges
 	sink      sink
 	pace      func(context.Context, *row.Batch) error
 	serial    atomic.Uint64
@@ -90,6 +91,7 @@ func newSession(c Config, src *connect.Source, t *term) *session {
 	s.streams.Befores = c.Feed.Brokers != nil
 	s.feed = feed.New(feed.Config{Writer: s.asWriter(), Settings: c.Feed, Storage: c.Storage, Read: s.rounds.read})
 	s.engine = merge.NewEngine(t.store, path.Join(t.desk, "spill"), s.fileName, c.Memory/2)
+	s.sorter = merge.NewEngine(t.store, path.Join(t.desk, "sort"), s.fileName, c.Memory/4)
 	return s
 }
 

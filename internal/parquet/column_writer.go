@@ -29,8 +29,7 @@ var (
 // A columnWriter turns vectors into the pages of one column, chunk after chunk.
 type columnWriter struct {
 	form
-	path    []string
-	scratch bool
+	path []string
 
 	// The open chunk.
 	pages []page
@@ -43,8 +42,8 @@ type columnWriter struct {
 }
 
 func (c *columnWriter) startChunk() {
-	c.stats.reset(c.width, c.scratch)
-	if !c.scratch && c.physical() != format.Boolean && c.trials.due() {
+	c.stats.reset(c.width)
+	if c.physical() != format.Boolean && c.trials.due() {
 		c.trial = trial{dictionary: newDictionary(c.width), open: true}
 	}
 }

@@ -109,7 +109,7 @@ func expectWhole(t *testing.T, columns []row.Column, b *row.Batch) {
 
 func FuzzFile(f *testing.F) {
 	for seed := range uint64(4) {
-		file, _ := smallFile(f, seed, Options{Scratch: seed == 0})
+		file, _ := smallFile(f, seed, Options{})
 		f.Add(file)
 	}
 	f.Fuzz(func(t *testing.T, file []byte) {

@@ -30,17 +30,15 @@ func TestDictionaryOnlyWhereItPays(t *testing.T) {
 	flood := append(few, numbers(maxEntries, func(int) int { return r.Int() }))
 	plain, dictionary := plainEncodings, dictionaryEncodings
 	for name, c := range map[string]struct {
-		options Options
 		groups  [][]*row.Batch
 		want    [][]format.Encoding
 	}{
-		"few values":          {Options{}, [][]*row.Batch{few, few}, [][]format.Encoding{dictionary, dictionary}},
-		"scratch":             {Options{Scratch: true}, [][]*row.Batch{few}, [][]format.Encoding{plain}},
-		"rests, then retries": {Options{}, [][]*row.Batch{unique, few, few}, [][]format.Encoding{plain, plain, dictionary}},
-		"Snappy does better":  {Options{}, [][]*row.Batch{runs, runs}, [][]format.Encoding{dictionary, plain}},
-		"overflow":            {Options{}, [][]*row.Batch{flood}, [][]format.Encoding{mixedEncodings}},
+		"few values":          {[][]*row.Batch{few, few}, [][]format.Encoding{dictionary, dictionary}},
+		"rests, then retries": {[][]*row.Batch{unique, few, few}, [][]format.Encoding{plain, plain, dictionary}},
+		"Snappy does better":  {[][]*row.Batch{runs, runs}, [][]format.Encoding{dictionary, plain}},
+		"overflow":            {[][]*row.Batch{flood}, [][]format.Encoding{mixedEncodings}},
 	} {
-		file := write(t, int64Column, c.options, c.groups...)
+		file := write(t, int64Column, Options{}, c.groups...)
 		expectBatches(t, file, int64Column, slices.Concat(c.groups...)...)
 		for i, g := range open(t, file).meta.RowGroups {
 			if got := g.Columns[0].MetaData.Encoding; !slices.Equal(got, c.want[i]) {

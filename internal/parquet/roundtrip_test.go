@@ -21,7 +21,7 @@ func TestRoundTrip(t *testing.T) {
 	forSeeds(t, 40, func(t *testing.T, r *rand.Rand) {
 		columns := columnsOf(allTypes...)
 		groups := randomGroups(r, columns, 3000)
-		file := write(t, columns, Options{Scratch: r.IntN(4) == 0}, groups...)
+		file := write(t, columns, Options{}, groups...)
 		expectBatches(t, file, columns, slices.Concat(groups...)...)
 	})
 }

@@ -15,8 +15,8 @@ type statistics struct {
 	unbounded bool    // some page has none, so the chunk has none
 }
 
-func (s *statistics) reset(width int, unbounded bool) {
-	s.nulls, s.empty, s.unbounded = s.nulls[:0], s.empty[:0], unbounded
+func (s *statistics) reset(width int) {
+	s.nulls, s.empty, s.unbounded = s.nulls[:0], s.empty[:0], false
 	s.limits.reset(width)
 }
 

@@ -80,8 +80,5 @@ func portable(e *format.SchemaElement, bound []byte) []byte {
 	if e.Type.V != format.FixedLenByteArray {
 		slices.Reverse(bound)
 	}
-	for len(bound) > 1 && int8(bound[0]) == int8(bound[1])>>7 {
-		bound = bound[1:]
-	}
-	return bound
+	return row.Shortest(bound)
 }

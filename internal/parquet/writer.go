@@ -14,8 +14,6 @@ var errClosed = errors.New("the Parquet file is already complete")
 
 // Options adapt a file to its use.
 type Options struct {
-	// Scratch is for a short-lived file that only we read. It gets no dictionaries, bounds or indexes.
-	Scratch bool
 	// Hive is for a file that Hive 2 or 3 reads. It gets INT96 timestamps,
 	// fixed-length decimals and the column names of HiveName. A Reader reads either form.
 	Hive bool
@@ -57,7 +55,7 @@ func NewWriter(dst io.Writer, columns []row.Column, o Options) *Writer {
 	names := make([]string, len(columns))
 	for i, column := range columns {
 		c := &w.columns[i]
-		c.form, c.path, c.scratch = o.formOf(column), names[i:i+1], o.Scratch
+		c.form, c.path = o.formOf(column), names[i:i+1]
 		names[i] = c.element.Name
 		c.stats.order = c.order
 		if !c.element.Type.Valid {
@@ -172,10 +170,8 @@ func (w *Writer) writeChunk(e *encoder, c *columnWriter, chunk *format.ColumnChu
 	if e.codec != nil {
 		chunk.MetaData.Codec = e.codec.ID
 	}
-	if !c.scratch {
-		if err := w.indexes.add(chunk, c); err != nil {
-			return err
-		}
+	if err := w.indexes.add(chunk, c); err != nil {
+		return err
 	}
 	err := w.writePage(dictionary)
 	for i := 0; i < len(c.pages) && err == nil; i++ {
