@@ -87,6 +87,15 @@ func sum(files []table.File, of func(table.File) int64) (total int64) {
 
 func (c *compaction) expired(f table.File) bool { return f.Dead > 0 && f.DeadSince.Before(c.Purge) }
 
+// movable reports that this commit may rewrite a loose file. Sorting the copy is
+// too much for a large one, until its files have to be rewritten anyway.
+func (c *compaction) movable(f table.File) bool {
+	if c.sorting {
+		return f.Fresh
+	}
+	return f.Sorted || c.small || deadShare*f.Dead >= f.Rows || c.expired(f)
+}
+
 // foldZones rewrites the zones that need it, oldest first, with the loose rows that belong in them.
 func (c *compaction) foldZones(ctx context.Context) error {
 	if c.sorting {
@@ -95,8 +104,7 @@ func (c *compaction) foldZones(ctx context.Context) error {
 	p := c.newPass(c.schema, rules{}, slices.DeleteFunc(c.files, func(f table.File) bool { return live(f) == 0 }))
 	zones, loose := p.arrange(c.weight).regions()
 	total := sum(p.files, live)
-	// Sorting the copy is too much for a backlog, until its files have to be rewritten anyway.
-	c.files = slices.DeleteFunc(slices.Clone(loose), func(f table.File) bool { return c.small || !unsorted(f) || deadShare*f.Dead >= f.Rows })
+	c.files = slices.DeleteFunc(slices.Clone(loose), c.movable)
 	loose = without(loose, c.files)
 	slices.SortFunc(zones, func(a, b *zone) int { return strings.Compare(a.age(), b.age()) })
 	copied := map[int]bool{}
@@ -197,7 +205,7 @@ func tier(sizes []int64) (n int) {
 func (c *compaction) tierFresh(ctx context.Context) error {
 	p := c.newPass(c.schema, rules{}, c.files)
 	_, loose := p.arrange(c.weight).regions()
-	loose = slices.DeleteFunc(loose, func(f table.File) bool { return c.sorting && !f.Fresh })
+	loose = slices.DeleteFunc(loose, func(f table.File) bool { return !c.movable(f) })
 	slices.SortFunc(loose, func(a, b table.File) int { return cmp.Compare(live(a), live(b)) })
 	var sizes []int64
 	for _, f := range loose {

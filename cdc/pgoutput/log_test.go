@@ -3,6 +3,7 @@ package pgoutput
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"

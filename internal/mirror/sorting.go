@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"time"
 
 	"freshet/internal/mirror/wait"
 	"freshet/internal/table"
@@ -35,8 +36,11 @@ func (f *follower) startSorting(ctx context.Context, g *table.Generation) *sorti
 	needed, stop := context.WithCancel(ctx)
 	s := &sorting{stop: stop, done: make(chan struct{})}
 	f.tasks.Go(func() error {
+		began := time.Now()
 		s.sorted, s.err = f.sorter.Sort(needed, g)
-		close(s.done)
+		if close(s.done); s.err == nil {
+			f.logger.Info("sorted the copy by key", "took", time.Since(began).Round(time.Millisecond))
+		}
 		wait.Signal(f.wake)
 		<-needed.Done()
 		_ = f.store.Remove(ctx, s.sorted.Folder) // or it goes with the desk

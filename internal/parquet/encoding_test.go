@@ -30,8 +30,8 @@ func TestDictionaryOnlyWhereItPays(t *testing.T) {
 	flood := append(few, numbers(maxEntries, func(int) int { return r.Int() }))
 	plain, dictionary := plainEncodings, dictionaryEncodings
 	for name, c := range map[string]struct {
-		groups  [][]*row.Batch
-		want    [][]format.Encoding
+		groups [][]*row.Batch
+		want   [][]format.Encoding
 	}{
 		"few values":          {[][]*row.Batch{few, few}, [][]format.Encoding{dictionary, dictionary}},
 		"rests, then retries": {[][]*row.Batch{unique, few, few}, [][]format.Encoding{plain, plain, dictionary}},

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go/format"
+
+	"freshet/internal/row"
 )
 
 // A Summary is what a file's footer says of one column, over all row groups.
