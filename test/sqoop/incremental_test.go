@@ -249,6 +249,22 @@ func TestAMergeKeepsRowsWithDelimitersWhole(t *testing.T) {
 	}
 }
 
+func TestAMergeKeepsTheQuotesOfValues(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, servers.Postgres18)
+	r.db.MustExec(t, `CREATE TABLE t (id int PRIMARY KEY, s text, day date DEFAULT '2020-01-01'); INSERT INTO t VALUES (1, '"a"'), (2, '5" b'), (3, 'c,d')`)
+	line := r.line("import", "--table", "t", "--columns", "id,s", "--optionally-enclosed-by", `"`)
+	r.must(line...)
+	r.db.MustExec(t, `INSERT INTO t VALUES (4, '"e', '2021-01-01'), (5, '"f","g"', '2021-01-01'), (6, E'"\033"', '2021-01-01')`)
+	want := strings.ReplaceAll(`1,"a"|2,5" b|3,"c,d"|4,^"e|5,"^"f^",^"g^""|6,^"^^^"|`, "^", "\x1b")
+	for _, last := range []string{"2021-01-01", "2022-01-01"} {
+		r.must(append(line, "--incremental", "lastmodified", "--check-column", "day", "--merge-key", "id", "--last-value", last)...)
+		if got := strings.ReplaceAll(r.read("t/part-r-00000"), "\n", "|"); got != want {
+			t.Errorf("got %q\nwant %q", got, want)
+		}
+	}
+}
+
 func TestMergeReadsAsItsClassWasToldTo(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, servers.Postgres18)

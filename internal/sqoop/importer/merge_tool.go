@@ -82,6 +82,7 @@ func mergeClass(ctx context.Context, o *line.Options, inputs []input) (class cod
 func parsing(class codegen.Class) files.Layout {
 	const unset = "null"
 	l := class.Layout
+	l.Unquote = class.Input.Enclose != l.Delimiters.Enclose || class.Input.EncloseAll != l.Delimiters.EncloseAll
 	if l.Delimiters = class.Input; class.Input.NullString == unset {
 		l.Delimiters.NullString = class.Layout.Delimiters.NullString
 	}

@@ -38,8 +38,11 @@ type Layout struct {
 	// Verbatim is for reading text that an import wrote with these delimiters. Every byte is then data: a CR before
 	// a line feed, a byte-order mark, an empty line, a row that looks like a header.
 	Verbatim bool `json:"verbatim,omitempty"`
-	// Sparing has the escape count only before a delimiter or itself, so that text that was written without it reads the same.
+	// Sparing has the escape count only before a delimiter, an encloser or itself, so that text that was written without it
+	// reads the same. An import's optional enclosers go only round a value with a delimiter, so those round any other are data.
 	Sparing bool `json:"sparing,omitempty"`
+	// Unquote has a Sparing reader take those off all the same.
+	Unquote bool `json:"unquote,omitempty"`
 	// SkipLines is how many lines a reader skips at the start of a text file.
 	SkipLines int `json:"skip_lines,omitempty"`
 	// Strict makes a value that would split a line or field of text an error, instead of a note.
@@ -58,14 +61,14 @@ type Layout struct {
 	RecordAsKey bool `json:"record_as_key,omitempty"`
 }
 
-// RareEscape stands before the delimiters in a value. Text seldom has it, so unlike a backslash it leaves all other
+// RareEscape stands before the delimiters or enclosers in a value. Text seldom has it, so unlike a backslash it leaves all other
 // values as Sqoop writes them.
 const RareEscape = '\x1b'
 
-// Mergeable returns the layout of files that Freshet must read again: text gets an escape, if nothing else keeps its rows whole.
+// Mergeable returns the layout of files that Freshet must read again: text gets an escape, if it has none.
 func (l Layout) Mergeable() Layout {
 	d := &l.Delimiters
-	if l.Format == record.Text && !l.Hive && d.Escape == 0 && d.Enclose == 0 && d.Field != RareEscape && d.Record != RareEscape {
+	if l.Format == record.Text && !l.Hive && d.Escape == 0 && d.Enclose != RareEscape && d.Field != RareEscape && d.Record != RareEscape {
 		d.Escape, l.Sparing = RareEscape, true
 	}
 	return l

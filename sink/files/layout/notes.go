@@ -23,7 +23,7 @@ const (
 var wording = map[Flaw]struct{ what, cure string }{
 	RawDelimiter: {"hold a field delimiter or a line end, which readers will take for the end of the field or row",
 		`protect them with --escaped-by '\\' and --optionally-enclosed-by '"', or remove line ends with --hive-drop-import-delims`},
-	Escaped: {"hold a field delimiter or a line end, before which the byte 0x1B was put so that later merges find the rows whole",
+	Escaped: {"hold a delimiter, a line end or the enclosing character, before which the byte 0x1B was put so that later merges find the rows whole",
 		`other readers need to be told of it, as with --input-escaped-by '\033'`},
 	BareEncloser: {"hold the enclosing character, which is not escaped", `protect them with --escaped-by '\\'`},
 	Quadrupled: {"hold the enclosing character, which is also the escape and is therefore written four times",

@@ -53,7 +53,12 @@ func starts(text, mark []byte) bool {
 
 // needsEscape reports whether a sparing escape counts before the rest of a value. At its end a delimiter follows.
 func (m *marks) needsEscape(rest []byte) bool {
-	return len(rest) == 0 || starts(rest, m.field) || starts(rest, m.record) || starts(rest, m.escape)
+	return len(rest) == 0 || starts(rest, m.field) || starts(rest, m.record) || starts(rest, m.escape) || starts(rest, m.enclose)
+}
+
+// selfEnclosed reports whether a text with no delimiter has enclosers at both ends, which a sparing layout leaves as they are.
+func (m *marks) selfEnclosed(text []byte) bool {
+	return starts(text, m.enclose) && bytes.HasSuffix(text[len(m.enclose):], m.enclose) && !holds(text, m.escape)
 }
 
 // lines reports whether records are lines, which Hadoop also ends at a CR.

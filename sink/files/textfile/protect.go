@@ -68,12 +68,16 @@ func (e *Encoder) replaceDelims(value []byte) []byte {
 func (e *Encoder) protect(dst, value []byte) (_ []byte, flaw layout.Flaw) {
 	delimited := holds(value, e.field) || holds(value, e.record)
 	enclosed := e.enclose != nil && (delimited || e.layout.Delimiters.EncloseAll)
-	switch quoted := holds(value, e.enclose); {
+	quoted := holds(value, e.enclose)
+	if e.layout.Sparing && !enclosed {
+		quoted = starts(value, e.enclose) && !e.selfEnclosed(value)
+	}
+	switch {
 	case quoted && e.escape == nil && enclosed && e.endsEarly(value):
 		flaw = ambiguous
 	case !enclosed && (delimited && e.escape == nil || e.lines() && holds(value, cr)):
 		flaw = layout.RawDelimiter
-	case delimited && e.layout.Sparing:
+	case e.layout.Sparing && (quoted || delimited && !enclosed):
 		flaw = layout.Escaped
 	case quoted && e.escape == nil && (enclosed || starts(value, e.enclose)):
 		flaw = layout.BareEncloser
@@ -83,7 +87,7 @@ func (e *Encoder) protect(dst, value []byte) (_ []byte, flaw layout.Flaw) {
 	if enclosed {
 		dst = append(dst, e.enclose...)
 	}
-	dst = e.appendEscaped(dst, value)
+	dst = e.appendEscaped(dst, value, quoted)
 	if enclosed {
 		dst = append(dst, e.enclose...)
 	}
@@ -94,7 +98,8 @@ func (e *Encoder) endsEarly(value []byte) bool {
 	return holds(value, slices.Concat(e.enclose, e.field)) || holds(value, slices.Concat(e.enclose, e.record))
 }
 
-func (e *Encoder) appendEscaped(dst, value []byte) []byte {
+// appendEscaped leaves the enclosers alone unless quoted is set.
+func (e *Encoder) appendEscaped(dst, value []byte, quoted bool) []byte {
 	if e.escape == nil {
 		return append(dst, value...)
 	}
@@ -108,7 +113,7 @@ func (e *Encoder) appendEscaped(dst, value []byte) []byte {
 			escapes = 1
 		}
 		// Sqoop escapes in two passes, and the second meets what the first has doubled.
-		if starts(rest, e.enclose) || e.enclose == nil && (starts(rest, e.field) || starts(rest, e.record)) {
+		if quoted && starts(rest, e.enclose) || e.enclose == nil && (starts(rest, e.field) || starts(rest, e.record)) {
 			escapes = 2*escapes + 1
 		}
 		for range escapes {

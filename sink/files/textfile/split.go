@@ -85,7 +85,7 @@ func (d *Decoder) ending(text []byte, last bool) int {
 func (d *Decoder) splitMarked(text []byte, last bool) (int, error) {
 	d.cells, d.unescaped = d.cells[:0], d.unescaped[:0]
 	for at := 0; ; at += len(d.field) {
-		c := cell{enclosed: starts(text[at:], d.enclose)}
+		c := cell{enclosed: d.opens(text[at:])}
 		size, err := d.scanCell(&c, text[at:], last)
 		if err != nil {
 			return 0, err
@@ -108,6 +108,19 @@ func (d *Decoder) splitMarked(text []byte, last bool) (int, error) {
 				`put an escape before each one within a value, and name it with --input-escaped-by`)
 		}
 	}
+}
+
+// opens reports whether the next field, with which text starts, is enclosed.
+func (d *Decoder) opens(text []byte) bool {
+	l, n := &d.layout, len(d.cells)
+	if enclosed := starts(text, d.enclose); !enclosed || !l.Sparing || l.Unquote || l.Delimiters.EncloseAll || n >= len(l.Fields) || !isString(l.Fields[n]) {
+		return enclosed
+	}
+	end := 0
+	for end < len(text) && !starts(text[end:], d.field) && !starts(text[end:], d.record) {
+		end++
+	}
+	return !d.selfEnclosed(text[:end])
 }
 
 // scanCell reads the field at the start of text, and returns its size.
