@@ -105,11 +105,20 @@ func libpqParameters(query url.Values, jdbc bool) url.Values {
 	if query.Has("sslmode") {
 		query.Del("ssl")
 	}
+	if kind := query.Get("targetServerType"); kind != "" {
+		query.Set("target_session_attrs", SessionAttrs(kind))
+	}
 	maps.DeleteFunc(query, func(key string, values []string) bool {
 		return key != strings.ToLower(key) || (key == "ssl" && values[0] != "true") ||
 			slices.Contains([]string{"loglevel", "sslfactory", "sslfactoryarg", "stringtype"}, key)
 	})
 	return query
+}
+
+// SessionAttrs returns libpq's word for a targetServerType of the JDBC driver's. It has none for merely preferring a primary.
+func SessionAttrs(kind string) string {
+	return strings.NewReplacer("preferprimary", "primary", "master", "primary", "prefersecondary", "prefer-standby", "preferslave", "prefer-standby",
+		"secondary", "standby", "slave", "standby").Replace(strings.ToLower(kind))
 }
 
 func pin(config *pgxpool.Config) {

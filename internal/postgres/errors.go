@@ -73,6 +73,11 @@ func (s *Server) explain(err error) error {
 		}
 		return errors.New(cause)
 	}
+	for _, otherKind := range []error{pgconn.ErrPrimaryConnection, pgconn.ErrStandbyConnection} {
+		if errors.Is(err, otherKind) {
+			return source.Unreachable(host, fmt.Errorf("the address asks for another kind of server: %w", otherKind))
+		}
+	}
 	if bad := distrust(err); bad != nil {
 		return fault.New(fmt.Sprintf("the certificate of %s is not trusted: %v", host, bad),
 			"name its authority with sslrootcert=FILE in the address, and use the host name that it was made for")

@@ -3,6 +3,7 @@ package sqoop
 import (
 	"fmt"
 	"net"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -55,6 +56,19 @@ func TestAHostThatDoesNotAnswerIsPassedOver(t *testing.T) {
 		r.db.MustExec(t, "CREATE TABLE found (id int)")
 		sameLines(t, "the tables", splitLines(r.must(through(fmt.Sprint(silent.Addr(), ",127.0.0.1:", r.db.Server.Port), "")...).stdout), []string{"found"})
 	})
+}
+
+func TestOnlyTheKindOfServerThatIsWantedIsUsed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, servers.Postgres18)
+	for _, kind := range []string{"primary", "master", "preferSecondary", "any"} {
+		r.must(withParameters(r.line("list-tables"), "targetServerType="+kind)...)
+	}
+	r.fails("not in hot standby", withParameters(r.line("list-tables"), "targetServerType=secondary")...)
+	r.fails("unknown targetServerType", withParameters(r.line("list-tables"), "targetServerType=sideways")...)
+	source := fmt.Sprintf("%s?user=%s&password=%s&targetServerType=slave", r.url(), servers.User, servers.Password)
+	said, _ := exec.Command(servers.Freshet(t), "check", source, r.path("lake")).CombinedOutput()
+	logs(t, string(said), "not in hot standby")
 }
 
 func TestSocketTimeoutEndsAnImport(t *testing.T) {

@@ -3,6 +3,7 @@ package database
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"freshet/internal/fault"
 	"freshet/internal/jdbc"
@@ -21,10 +22,13 @@ func Native(c line.Connection) (product Product, address, password string, err e
 	if err != nil || l.product == "" {
 		return "", "", "", err
 	}
-	return l.product, l.address(l.hosts[0]), l.password, nil
+	if l.product == MySQL { // whose addresses have one host
+		l.hosts = l.hosts[:1]
+	}
+	return l.product, l.address(l.hosts...), l.password, nil
 }
 
-// Open connects, to the first of the URL's hosts that answers.
+// Open connects, to the first of the URL's hosts that answers and is of the kind that is wanted. All connections go there.
 func Open(ctx context.Context, c line.Connection) (db DB, err error) {
 	if jdbc.Wanted(c.Connect) {
 		return openJDBC(ctx, c)
@@ -40,9 +44,15 @@ func Open(ctx context.Context, c line.Connection) (db DB, err error) {
 	if l.product == Postgres {
 		open = openPostgres
 	}
-	for _, host := range l.hosts {
-		if db, err = open(ctx, l, host, c); !errors.Is(err, source.ErrUnreachable) {
-			break
+	roles := []string{strings.TrimPrefix(l.role, "prefer-")}
+	if strings.HasPrefix(strings.ToLower(l.get("targetServerType")), "prefer") {
+		roles = append(roles, "any")
+	}
+	for _, l.role = range roles {
+		for _, host := range l.hosts {
+			if db, err = open(ctx, l, host, c); !errors.Is(err, source.ErrUnreachable) {
+				return db, err
+			}
 		}
 	}
 	return db, err

@@ -3,13 +3,16 @@ package database
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"freshet/internal/fault"
+	"freshet/internal/postgres"
 	"freshet/internal/sqoop/line"
 )
 
@@ -35,6 +38,8 @@ type locator struct {
 	hosts                    []string
 	database, user, password string
 	parameters               map[string]string
+	// role is the kind of PostgreSQL server that is wanted, in libpq's words.
+	role string
 }
 
 // locate returns a locator without a product for another database's URL. Its errors never quote the URL.
@@ -58,15 +63,14 @@ func locate(c line.Connection) (l locator, err error) {
 		l.hosts = strings.Split(authority, ",")
 	}
 	l.database = unescape(rest)
-	for name, value := range c.Params {
-		l.parameters[name] = value
-	}
+	maps.Copy(l.parameters, c.Params)
 	for pair := range strings.SplitSeq(strings.ReplaceAll(query, "&amp;", "&"), "&") {
 		if name, value, _ := strings.Cut(pair, "="); name != "" {
 			l.parameters[strings.TrimSpace(name)] = unescape(value)
 		}
 	}
 	l.user, l.password = cmp.Or(c.Username, l.user, l.parameters["user"]), cmp.Or(c.Password, l.password, l.parameters["password"])
+	l.role = postgres.SessionAttrs(l.get("targetServerType"))
 	return l, l.check(hasHost)
 }
 
@@ -88,6 +92,9 @@ func (l locator) check(hasHost bool) error {
 			return fault.New("the URL of --connect has no valid host and port: only a number may follow the colon, and a slash goes before the database",
 				"write it as "+form)
 		}
+	}
+	if !slices.Contains([]string{"", "any", "primary", "standby", "prefer-standby"}, l.role) {
+		return fault.New("the URL of --connect has an unknown targetServerType", "give any, primary, secondary, preferPrimary or preferSecondary")
 	}
 	return l.checkTLS()
 }
@@ -123,8 +130,8 @@ func (l locator) duration(name string, unit time.Duration) time.Duration {
 	return time.Duration(n) * unit
 }
 
-// address returns the address of one host, with only the parameters that concern reaching it.
-func (l locator) address(host string) string {
+// address returns the address of some of the hosts, with only the parameters that concern reaching them.
+func (l locator) address(hosts ...string) string {
 	query := url.Values{}
 	set := func(name, value string) {
 		if value != "" {
@@ -146,16 +153,24 @@ func (l locator) address(host string) string {
 			set(name, l.get(name))
 		}
 		set("sslmode", l.sslMode())
+		set("target_session_attrs", l.role)
 		set("channel_binding", strings.ToLower(l.get("channelBinding")))
 		set("application_name", l.get("ApplicationName"))
 		if wait := cmp.Or(l.duration("loginTimeout", time.Second), l.duration("connectTimeout", time.Second)); wait > 0 {
 			set("connect_timeout", fmt.Sprint(wait.Seconds()))
 		}
 	}
-	if host == "" || host[0] == ':' {
-		host = "localhost" + host
+	var named []string
+	for _, host := range hosts {
+		if host == "" || host[0] == ':' {
+			host = "localhost" + host
+		}
+		if host = strings.TrimSuffix(host, ":"); len(hosts) > 1 && hostPort.FindStringSubmatch(host)[2] == "" {
+			host += ":5432" // a list in which only some have a port is no URL
+		}
+		named = append(named, host)
 	}
-	u := url.URL{Scheme: string(l.product), Host: strings.TrimSuffix(host, ":"), Path: "/" + l.database, RawQuery: query.Encode()}
+	u := url.URL{Scheme: string(l.product), Host: strings.Join(named, ","), Path: "/" + l.database, RawQuery: query.Encode()}
 	if l.user != "" {
 		u.User = url.User(l.user)
 	}

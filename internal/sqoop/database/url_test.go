@@ -14,6 +14,7 @@ func TestNative(t *testing.T) {
 		"jdbc:mysql:///shop?user=u&password=a%+b":                                               "mysql://u@localhost/shop a%+b",
 		"jdbc:mysql:loadbalance://a:1,b:2/":                                                     "mysql://a:1/ ",
 		"jdbc:mariadb://u:p@[::1]:3307/shop":                                                    "mysql://u@[::1]:3307/shop p",
+		"jdbc:postgresql://a:1,b/shop?targetServerType=preferSlave":                             "postgres://a:1,b:5432/shop?target_session_attrs=prefer-standby ",
 		"jdbc:postgresql:shop":                                                                  "postgres://localhost/shop ",
 		"jdbc:postgresql://db/shop?ssl&prepareThreshold=0":                                      "postgres://db/shop?sslmode=verify-full ",
 		"jdbc:postgresql://db/shop?ssl=true&sslfactory=org.postgresql.ssl.NonValidatingFactory": "postgres://db/shop?sslmode=require ",

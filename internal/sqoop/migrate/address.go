@@ -111,7 +111,7 @@ func (a address) url(databases []string, password string) string {
 	if login != "" {
 		login += "@"
 	}
-	if strings.Contains(host, ":") {
+	if strings.Contains(host, ":") && !strings.Contains(host, ",") { // IPv6, and no list of hosts
 		host = "[" + host + "]"
 	}
 	path := strings.NewReplacer("%", "%25", "?", "%3F", "#", "%23", " ", "%20").Replace(strings.Join(databases, ","))
