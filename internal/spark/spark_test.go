@@ -49,14 +49,30 @@ func TestAFailureToStartTellsWhatSparkWasGiven(t *testing.T) {
 }
 
 func TestAFaultCrossesFromTheExecutor(t *testing.T) {
-	handle := Handle(func(_ context.Context, name string) (int, error) { return 0, fault.New("no "+name, "make it") })
+	handle := Handle(func(_ context.Context, name string) (int, error) { return 0, fault.Quote("no "+name, "make it") })
 	input, _ := seal("table ü")
 	var out bytes.Buffer
 	if err := handle(t.Context(), strings.NewReader(input+"\n"), &out); err != nil {
 		t.Fatal(err)
 	}
 	var o outcome
-	if err := decode(out.String(), &o); err != nil || o.Failure == nil || *fault.Of(o.Failure) != (fault.Fault{Cause: "no table ü", Cure: "make it"}) {
+	if err := decode(out.String(), &o); err != nil || o.Failure == nil || *fault.Of(o.Failure) != (fault.Fault{Cause: "no table ü", Cure: "make it", Quoting: true}) {
 		t.Errorf("got %+v, %v", o, err)
+	}
+}
+
+func TestAnExecutorReachesTheSourceAsTheCoordinatorDoes(t *testing.T) {
+	t.Setenv("PGSSLMODE", "verify-full")
+	t.Setenv("SQOOP_HOME", "/sqoop")
+	input, _ := seal("")
+	t.Setenv("PGSSLMODE", "")
+	t.Setenv("SQOOP_HOME", "")
+	var got string
+	handle := Handle(func(context.Context, string) (int, error) {
+		got = os.ExpandEnv("$PGSSLMODE $SQOOP_HOME")
+		return 0, nil
+	})
+	if err := handle(t.Context(), strings.NewReader(input), new(bytes.Buffer)); err != nil || got != "verify-full /sqoop" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

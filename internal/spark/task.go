@@ -16,7 +16,7 @@ import (
 	"freshet/internal/hadoop"
 )
 
-// envelope is what a task reads. Site and Variables say how the coordinator reaches HDFS and S3, which an executor may not know.
+// envelope is what a task reads. Site and Variables say how the coordinator reaches the source and the stores, which an executor may not know.
 type envelope[Input any] struct {
 	Site      hadoop.Site       `json:"site,omitempty"`
 	Variables map[string]string `json:"variables"`
@@ -30,8 +30,8 @@ func seal(input any) (string, error) {
 	}
 	maps.DeleteFunc(site, func(name, _ string) bool { return !concernsHDFS.MatchString(name) })
 	variables := map[string]string{"HADOOP_USER_NAME": hadoop.SimpleUser()}
-	for _, name := range concernS3 {
-		if value := os.Getenv(name); value != "" {
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); value != "" && handedOn.MatchString(name) {
 			variables[name] = value
 		}
 	}
@@ -40,12 +40,11 @@ func seal(input any) (string, error) {
 
 var concernsHDFS = regexp.MustCompile(`^(dfs\.|fs\.default|hadoop\.security\.authentication|hadoop\.rpc\.)`)
 
-var concernS3 = []string{
-	"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION", "AWS_DEFAULT_REGION",
-	"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_EC2_METADATA_DISABLED",
-}
+// handedOn are the variables for S3, libpq's, which may demand TLS, and those that lead to JDBC drivers.
+var handedOn = regexp.MustCompile(`^(AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|(DEFAULT_)?REGION|ENDPOINT_URL(_S3)?|EC2_METADATA_DISABLED)|` +
+	`PG[A-Z]+|SQOOP_HOME|HADOOP_CLASSPATH)$`)
 
-// open makes the whole process reach the stores as the coordinator does.
+// open makes the whole process reach the source and the stores as the coordinator does.
 func (e envelope[Input]) open() error {
 	err := hadoop.Override(nil, e.Site)
 	for name, value := range e.Variables {
@@ -60,8 +59,11 @@ type outcome struct {
 	Failure *Failure        `json:"failure,omitempty"`
 }
 
-// A Failure is the error of a task. It unwraps to a fault if it was one.
-type Failure struct{ Cause, Cure string }
+// A Failure is the error of a task: a fault.Fault with all its fields in its JSON. It unwraps to a fault if it was one.
+type Failure struct {
+	Cause, Cure, Statement string
+	Denied, Quoting        bool
+}
 
 func (f *Failure) Error() string { return f.Cause }
 
@@ -69,17 +71,15 @@ func (f *Failure) Unwrap() error {
 	if f.Cure == "" {
 		return nil
 	}
-	return fault.New(f.Cause, f.Cure)
+	return (*fault.Fault)(f)
 }
 
 // FailureOf returns nil for no error.
 func FailureOf(err error) *Failure {
-	if f := fault.Of(err); f != nil {
-		return &Failure{f.Cause, f.Cure}
-	} else if err != nil {
-		return &Failure{Cause: err.Error()}
+	if f := fault.Of(err); f != nil || err == nil {
+		return (*Failure)(f)
 	}
-	return nil
+	return &Failure{Cause: err.Error()}
 }
 
 // encode returns a line of ASCII, since Spark's pipes have the executor's own character set.

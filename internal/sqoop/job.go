@@ -22,8 +22,8 @@ func (p jobRunner) Run(ctx context.Context, o *line.Options) (next *string, err 
 	if err := p.load(ctx, o); err != nil {
 		return nil, err
 	}
-	result, err := importer.Run(ctx, o, p.Console, destination)
-	return result.Next, tools[o.Tool].failed(err)
+	next, err = importer.Run(ctx, o, p.Console, destination)
+	return next, tools[o.Tool].failed(err)
 }
 
 func (p jobRunner) Settle(ctx context.Context, o *line.Options) (*string, error) {

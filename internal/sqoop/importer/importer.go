@@ -26,41 +26,24 @@ const (
 // An Opener returns the destination of a line that names one table or a query.
 type Opener func(context.Context, *line.Options, *console.Console) (Destination, error)
 
-// Result tells of an import that has succeeded.
-type Result struct {
-	Rows int64
-	// Next is the --last-value of the next incremental import, or nil if that stays as it was.
-	Next *string
-}
-
-// Run imports a table or a query.
-func Run(ctx context.Context, o *line.Options, c *console.Console, open Opener) (Result, error) {
-	engine, err := NewEngine(o, c)
+// Run imports a table or a query. It returns the --last-value of the next incremental import, or nil if that stays as it was.
+func Run(ctx context.Context, o *line.Options, c *console.Console, open Opener) (next *string, err error) {
+	j, err := connect(ctx, o, c)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	defer engine.Close()
-	db, err := database.Open(ctx, o.Connection)
-	if err != nil {
-		return Result{}, err
-	}
-	defer db.Close()
-	return (&job{o: o, c: c, db: db, engine: engine}).run(ctx, open)
+	defer j.close()
+	return j.run(ctx, open)
 }
 
 // RunAll imports every table, and stops at the first that fails.
 func RunAll(ctx context.Context, o *line.Options, c *console.Console, open Opener) error {
-	engine, err := NewEngine(o, c)
+	j, err := connect(ctx, o, c)
 	if err != nil {
 		return err
 	}
-	defer engine.Close()
-	db, err := database.Open(ctx, o.Connection)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	tables, err := db.Tables(ctx)
+	defer j.close()
+	tables, err := j.db.Tables(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,7 +59,7 @@ func RunAll(ctx context.Context, o *line.Options, c *console.Console, open Opene
 		}
 		one := *o
 		one.Table = table
-		if _, err := (&job{o: &one, c: c, db: db, engine: engine}).run(ctx, open); err != nil {
+		if _, err := (&job{o: &one, c: c, db: j.db, engine: j.engine}).run(ctx, open); err != nil {
 			return fmt.Errorf("table %s: %w", table, err)
 		}
 	}
@@ -114,37 +97,50 @@ type job struct {
 	increment
 }
 
-func (j *job) run(ctx context.Context, open Opener) (r Result, err error) {
+func connect(ctx context.Context, o *line.Options, c *console.Console) (j *job, err error) {
+	j = &job{o: o, c: c}
+	if j.engine, err = NewEngine(o, c); err == nil {
+		j.db, err = database.Open(ctx, o.Connection)
+	}
+	return j, err
+}
+
+func (j *job) close() {
+	j.engine.Close()
+	j.db.Close()
+}
+
+func (j *job) run(ctx context.Context, open Opener) (next *string, err error) {
 	source, err := j.describe(ctx)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	if j.increment, err = j.findIncrement(ctx); err != nil {
-		return r, err
+		return nil, err
 	} else if j.nothing {
 		j.c.Info(toolLogger, "No new rows detected since last import.")
-		return r, nil
+		return nil, nil
 	}
 	d, err := open(ctx, j.o, j.c)
 	if err != nil {
-		return r, err
+		return nil, err
 	}
 	defer d.Close()
 	if err := d.Prepare(ctx, source); err != nil {
-		return r, err
+		return nil, err
 	}
-	if r.Rows, err = j.transfer(ctx, d); err != nil {
-		return r, err
+	if err := j.transfer(ctx, d); err != nil {
+		return nil, err
 	}
 	var mark directory.Mark
-	if r.Next = j.next; j.next != nil {
+	if j.next != nil {
 		mark = directory.Mark{Job: j.o.Job.ID, Run: j.o.Job.Run, Last: *j.next}
 	}
 	if err := d.Commit(ctx, mark); err != nil {
-		return r, err
+		return nil, err
 	}
 	j.tellNext()
-	return r, nil
+	return j.next, nil
 }
 
 // describe finds the columns, and leaves their class on the local disk.
@@ -175,7 +171,7 @@ func LeaveClass(o *line.Options, c *console.Console, fields []record.Field) (l f
 }
 
 // transfer writes all the rows, and logs the lines that scripts look for, after a failure too.
-func (j *job) transfer(ctx context.Context, d Destination) (int64, error) {
+func (j *job) transfer(ctx context.Context, d Destination) error {
 	if j.Query != nil {
 		j.c.Info(jobLogger, "Beginning query import.")
 	} else {
@@ -184,7 +180,7 @@ func (j *job) transfer(ctx context.Context, d Destination) (int64, error) {
 	start := time.Now()
 	p, err := j.plan(ctx)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	total, err := j.copy(ctx, p, d)
 	if err == nil {
@@ -199,7 +195,7 @@ func (j *job) transfer(ctx context.Context, d Destination) (int64, error) {
 	if err == nil && j.o.Validate {
 		j.c.Info("mapreduce.JobBase", "Data successfully validated")
 	}
-	return total.Rows, err
+	return err
 }
 
 func (j *job) tellFlaws(total Done) {

@@ -161,6 +161,7 @@ func (j *job) copy(ctx context.Context, p plan, d Destination) (Done, error) {
 	}
 	total, err := j.runTasks(ctx, p, sharing, run)
 	if err != nil {
+		j.engine.Close() // or the tasks that are left would write again into the folder that is about to be removed
 		return total, err
 	}
 	return total, r.reconcile(ctx, s, total.Rows)
