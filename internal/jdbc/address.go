@@ -19,6 +19,8 @@ var (
 	// Oracle's URL has user/password@ before the server, and some others //user:password@.
 	oracleLogin = regexp.MustCompile(`(?i)^(jdbc:oracle:\w+:)([^/@]*)(?:/("[^"]*"|.*?))?(@[^@]*)$`)
 	login       = regexp.MustCompile(`^([^/]*//)([^:/@;?]*)(?::([^;?]*))?@`)
+	// portAndMore is no password, but what follows the host where a parameter has an @, as in DB2's //db:50000/SHOP:user=a@b.
+	portAndMore = regexp.MustCompile(`^\d+/.*=`)
 )
 
 // Wanted reports whether an address is to be reached through a JDBC driver.
@@ -55,7 +57,7 @@ func parseAddress(typed string) (a address) {
 	}
 	if match := oracleLogin.FindStringSubmatch(a.url); match != nil {
 		a.url, a.user, a.password = match[1]+match[4], match[2], strings.Trim(match[3], `"`)
-	} else if match := login.FindStringSubmatch(a.url); match != nil {
+	} else if match := login.FindStringSubmatch(a.url); match != nil && !portAndMore.MatchString(match[3]) {
 		a.url, a.user, a.password = match[1]+a.url[len(match[0]):], unescape(match[2]), unescape(match[3])
 	}
 	a.secrets = child.Secrets{a.password}

@@ -15,6 +15,7 @@ func TestAnAddressIsShownWithoutItsPassword(t *testing.T) {
 		"jdbc:oracle:thin:@(DESCRIPTION=(ADDRESS=(HOST=db)(PORT=1521)))":      {public: "jdbc:oracle:thin:@(DESCRIPTION=(ADDRESS=(HOST=db)(PORT=1521)))"},
 		"jdbc:sqlserver://db:1433;user=me@corp;password={s3;cret};database=a": {public: "jdbc:sqlserver://db:1433;database=a"},
 		"jdbc:db2://db:50000/SHOP:user=me;password=s3cret;":                   {public: "jdbc:db2://db:50000/SHOP"},
+		"jdbc:db2://db:50000/SHOP:password=s3@cret;user=me;":                  {public: "jdbc:db2://db:50000/SHOP"},
 		"jdbc:teradata://db/DATABASE=shop,USER=me,PASSWORD=s3cret":            {public: "jdbc:teradata://db/DATABASE=shop"},
 		"jdbc:mysql://me:s3%40cret@db/shop?via=jdbc": {
 			url: "jdbc:mysql://db/shop", user: "me", password: "s3@cret", public: "jdbc:mysql://db/shop"},
