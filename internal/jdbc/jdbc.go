@@ -11,9 +11,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"freshet/internal/fault"
+	"freshet/internal/pool"
 	"freshet/internal/source"
 )
 
@@ -33,6 +33,7 @@ type Config struct {
 // DB is a database and the JVM that reaches it. It is safe for concurrent use.
 type DB struct {
 	*Vendor
+	pool.Pool[*Conn]
 	// Address may be shown and stored.
 	Address string
 	// Catalog and Schema are where a table is if its name does not say. Either may be empty.
@@ -47,9 +48,6 @@ type DB struct {
 	pinned  bool
 	// setUp are the statements that each connection begins with.
 	setUp []string
-
-	mu   sync.Mutex
-	idle []*Conn
 }
 
 // Open starts a JVM, and connects.
@@ -80,7 +78,11 @@ func Open(ctx context.Context, c Config) (*DB, error) {
 		return nil, db.explainStart(err, path, c.Driver)
 	}
 	db.quote, db.Catalog, db.Schema, db.Transactional = about.quote, about.catalog, about.schema, about.transactional
-	db.idle = []*Conn{conn}
+	db.Dial = func(ctx context.Context) (*Conn, error) {
+		conn, _, err := db.dial(ctx)
+		return conn, err
+	}
+	db.Put(conn, nil)
 	return db, nil
 }
 
@@ -121,20 +123,6 @@ type about struct {
 	transactional          bool
 }
 
-// Dial returns a connection of the caller's own.
-func (db *DB) Dial(ctx context.Context) (*Conn, error) {
-	db.mu.Lock()
-	if n := len(db.idle); n > 0 {
-		defer db.mu.Unlock()
-		c := db.idle[n-1]
-		db.idle = db.idle[:n-1]
-		return c, nil
-	}
-	db.mu.Unlock()
-	c, _, err := db.dial(ctx)
-	return c, err
-}
-
 func (db *DB) dial(ctx context.Context) (*Conn, about, error) {
 	c := &Conn{db: db, session: db.jvm.newSession()}
 	r, err := c.call(ctx, db.connect)
@@ -165,22 +153,6 @@ func (db *DB) explainRefusal(err error) error {
 		return fault.New(fmt.Sprintf("%s refuses the login: %v", db.Address, err), "check the user, the password and the database's name")
 	}
 	return source.Unreachable(db.Address, err)
-}
-
-// With lends a connection to use, which must leave it with no transaction and no result unless it fails.
-func (db *DB) With(ctx context.Context, use func(*Conn) error) error {
-	c, err := db.Dial(ctx)
-	if err != nil {
-		return err
-	}
-	if err := use(c); err != nil {
-		c.Close()
-		return err
-	}
-	db.mu.Lock()
-	defer db.mu.Unlock()
-	db.idle = append(db.idle, c)
-	return nil
 }
 
 // Close ends the JVM, and with it every connection. What is not committed is undone.

@@ -24,7 +24,7 @@ func open(t *testing.T, url string) (*DB, *Conn) {
 	db, err := Open(t.Context(), configFor(t, url))
 	check(t, err)
 	t.Cleanup(db.Close)
-	c, err := db.Dial(t.Context())
+	c, err := db.Get(t.Context())
 	check(t, err)
 	return db, c
 }

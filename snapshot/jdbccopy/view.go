@@ -35,7 +35,7 @@ func (s selector) Open(ctx context.Context, t source.Table) (snapshot.View, erro
 }
 
 func (v *view) hold(ctx context.Context) (err error) {
-	if v.held, err = v.db.Dial(ctx); err != nil {
+	if v.held, err = v.db.Get(ctx); err != nil {
 		return err
 	}
 	var turn sync.Mutex

@@ -71,7 +71,7 @@ func openForeign(t *testing.T, url string) foreign {
 	db, err := jdbc.Open(t.Context(), jdbc.Config{URL: url, User: servers.User, Password: servers.Password, Jars: []string{jars}})
 	check(t, err)
 	t.Cleanup(db.Close)
-	conn, err := db.Dial(t.Context())
+	conn, err := db.Get(t.Context())
 	check(t, err)
 	return foreign{t, url, conn}
 }

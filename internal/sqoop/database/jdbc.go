@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"freshet/internal/jdbc"
+	"freshet/internal/pool"
 	"freshet/internal/record"
 	"freshet/internal/row"
 	"freshet/internal/sqoop/line"
@@ -22,7 +23,7 @@ type JDBC struct {
 	// namespace holds the tables whose names do not say.
 	namespace string
 	mysql     mysqlTypes
-	pool      sessions[jdbcSession]
+	pool      pool.Pool[jdbcSession]
 }
 
 func openJDBC(ctx context.Context, c line.Connection) (DB, error) {
@@ -39,8 +40,8 @@ func openJDBC(ctx context.Context, c line.Connection) (DB, error) {
 	}
 	db := &JDBC{Driver: driver, namespace: cmp.Or(c.Schema, driver.Namespace())}
 	db.mysql = mysqlTypes{l.is("tinyInt1isBit", true), l.is("yearIsDateType", true), generic(c)}
-	db.pool.dial = func(ctx context.Context) (jdbcSession, error) {
-		conn, err := driver.Dial(ctx)
+	db.pool.Dial = func(ctx context.Context) (jdbcSession, error) {
+		conn, err := driver.Get(ctx)
 		return jdbcSession{conn}, err
 	}
 	return db, nil
@@ -175,7 +176,7 @@ func (db *JDBC) Now(ctx context.Context) (micros int64, err error) {
 
 // Snapshot implements DB.
 func (db *JDBC) Snapshot(ctx context.Context, want Want) (Snapshot, error) {
-	return db.pool.snapshot(ctx, max(want.Readers, 1), func(held []jdbcSession) (sharing Sharing, err error) {
+	return openSnapshot(ctx, &db.pool, want.Readers, func(held []jdbcSession) (sharing Sharing, err error) {
 		sharing = Sharing{Readers: len(held), Token: want.Join}
 		for i := 0; i < len(held) && err == nil; i++ {
 			sharing.Token, err = held[i].Join(ctx, sharing.Token)
@@ -191,8 +192,6 @@ func (db *JDBC) Snapshot(ctx context.Context, want Want) (Snapshot, error) {
 type jdbcSession struct{ *jdbc.Conn }
 
 func (s jdbcSession) rollback(ctx context.Context) error { return s.End(ctx, false) }
-
-func (s jdbcSession) close() { s.Close() }
 
 func (s jdbcSession) read(ctx context.Context, query string, columns []row.Column, emit func(*row.Batch) error) error {
 	return s.Stream(ctx, jdbc.Statement{SQL: query}, func(found []jdbc.Column) ([]jdbc.Column, error) { return jdbc.Fit(found, columns) }, emit)

@@ -12,6 +12,7 @@ import (
 	"freshet/internal/mysql"
 	"freshet/internal/mysql/ddl"
 	"freshet/internal/mysql/wire"
+	"freshet/internal/pool"
 	"freshet/internal/record"
 	"freshet/internal/row"
 	"freshet/internal/sqoop/line"
@@ -22,19 +23,14 @@ import (
 type mysqlDB struct {
 	server *mysql.Server
 	url    locator
-	pool   sessions[mysqlSession]
+	pool   pool.Pool[mysqlSession]
 	mysqlTypes
 	rules record.Rules
 }
 
 type mysqlSession struct{ *mysql.Conn }
 
-func (s mysqlSession) exec(ctx context.Context, statement string) error {
-	return s.Exec(ctx, statement)
-}
-func (s mysqlSession) rollback(ctx context.Context) error { return s.exec(ctx, "ROLLBACK") }
-
-func (s mysqlSession) close() { s.Close() }
+func (s mysqlSession) rollback(ctx context.Context) error { return s.Exec(ctx, "ROLLBACK") }
 
 func (s mysqlSession) read(ctx context.Context, query string, columns []row.Column, emit func(*row.Batch) error) error {
 	return mysqlcopy.Query(ctx, s.Conn, query, columns, emit)
@@ -49,7 +45,7 @@ func openMySQL(ctx context.Context, l locator, host string, c line.Connection) (
 	}
 	db := &mysqlDB{server: server, url: l, mysqlTypes: mysqlTypes{
 		tinyIsBit: l.is("tinyInt1isBit", true), yearIsDate: l.is("yearIsDateType", true), generic: generic(c)}}
-	db.pool.dial = db.dial
+	db.pool.Dial = db.dial
 	if db.rules, err = db.readRules(ctx); err != nil {
 		db.Close()
 		return nil, err
@@ -84,7 +80,7 @@ func (db *mysqlDB) dial(ctx context.Context) (mysqlSession, error) {
 
 // Session returns a connection for the caller's own use.
 func (db *mysqlDB) Session(ctx context.Context) (*wire.Conn, error) {
-	s, err := db.pool.get(ctx)
+	s, err := db.pool.Get(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +88,7 @@ func (db *mysqlDB) Session(ctx context.Context) (*wire.Conn, error) {
 }
 
 func (db *mysqlDB) query(ctx context.Context, statement string) (result wire.Result, err error) {
-	err = db.pool.with(ctx, func(s mysqlSession) error {
+	err = db.pool.With(ctx, func(s mysqlSession) error {
 		result, err = s.Query(ctx, statement)
 		return err
 	})
@@ -100,7 +96,7 @@ func (db *mysqlDB) query(ctx context.Context, statement string) (result wire.Res
 }
 
 func (db *mysqlDB) Close() {
-	db.pool.close()
+	db.pool.Close()
 	db.server.Close()
 }
 
@@ -160,7 +156,7 @@ func (db *mysqlDB) Table(ctx context.Context, name string) (Table, error) {
 }
 
 func (db *mysqlDB) Describe(ctx context.Context, query string) (fields []record.Field, err error) {
-	err = db.pool.with(ctx, func(s mysqlSession) error {
+	err = db.pool.With(ctx, func(s mysqlSession) error {
 		found, err := s.Describe(ctx, query)
 		for i, f := range found {
 			field := db.field(mysqlcopy.ResultColumn(f), i+1)
@@ -175,7 +171,7 @@ func (db *mysqlDB) Describe(ctx context.Context, query string) (fields []record.
 }
 
 func (db *mysqlDB) Run(ctx context.Context, statement string, out Output) (updated int64, err error) {
-	err = db.pool.with(ctx, func(s mysqlSession) error {
+	err = db.pool.With(ctx, func(s mysqlSession) error {
 		if db.url.is("allowMultiQueries", false) {
 			if err := s.AllowSeveral(ctx); err != nil {
 				return err
@@ -212,7 +208,7 @@ func (db *mysqlDB) Now(ctx context.Context) (int64, error) {
 }
 
 func (db *mysqlDB) Snapshot(ctx context.Context, want Want) (Snapshot, error) {
-	return db.pool.snapshot(ctx, max(want.Readers, 1), func(held []mysqlSession) (Sharing, error) {
+	return openSnapshot(ctx, &db.pool, want.Readers, func(held []mysqlSession) (Sharing, error) {
 		conns := make([]*mysql.Conn, len(held))
 		for i, s := range held {
 			if conns[i] = s.Conn; len(held) == 1 {

@@ -49,18 +49,18 @@ func (db *mysqlDB) Pending(ctx context.Context, query string) (p Pending, err er
 	if err != nil {
 		return p, err
 	}
-	clean, err := db.pool.get(ctx)
+	clean, err := db.pool.Get(ctx)
 	if err != nil {
 		return p, err
 	}
-	defer clean.close()
-	dirty, err := db.pool.get(ctx)
+	defer clean.Close()
+	dirty, err := db.pool.Get(ctx)
 	if err != nil {
 		return p, err
 	}
-	defer dirty.close()
-	if err := errors.Join(clean.exec(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"),
-		dirty.exec(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED")); err != nil {
+	defer dirty.Close()
+	if err := errors.Join(clean.Exec(ctx, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"),
+		dirty.Exec(ctx, "SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED")); err != nil {
 		return p, err
 	}
 	sum := "SELECT COUNT(*), SUM(CRC32(v)) FROM (" + query + ") p"
@@ -160,7 +160,7 @@ const writersSQL = `
 
 // Pending finds writers by their locks, which any user may see, and gives them a moment to finish.
 func (db *postgresDB) Pending(ctx context.Context, query string) (p Pending, err error) {
-	err = db.pool.with(ctx, func(s postgresSession) error {
+	err = db.pool.With(ctx, func(s postgresSession) error {
 		if err := s.exec(ctx, "BEGIN; EXPLAIN "+query); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"freshet/internal/pool"
 	"freshet/internal/postgres"
 	"freshet/internal/record"
 	"freshet/internal/row"
@@ -20,7 +21,7 @@ import (
 )
 
 type postgresDB struct {
-	pool    sessions[postgresSession]
+	pool    pool.Pool[postgresSession]
 	schema  string // of --schema
 	generic bool
 }
@@ -36,7 +37,7 @@ func (s postgresSession) exec(ctx context.Context, statement string) error {
 
 func (s postgresSession) rollback(ctx context.Context) error { return s.exec(ctx, "ROLLBACK") }
 
-func (s postgresSession) close() { postgres.Hangup(s.conn) }
+func (s postgresSession) Close() { postgres.Hangup(s.conn) }
 
 func (s postgresSession) read(ctx context.Context, query string, columns []row.Column, emit func(*row.Batch) error) error {
 	return s.Query(ctx, query, columns, emit)
@@ -68,14 +69,14 @@ func openPostgres(ctx context.Context, l locator, host string, c line.Connection
 		return nil, err
 	}
 	db := &postgresDB{schema: c.Schema, generic: generic(c)}
-	db.pool.dial = func(ctx context.Context) (postgresSession, error) {
+	db.pool.Dial = func(ctx context.Context) (postgresSession, error) {
 		conn, err := dial(ctx)
 		if err != nil {
 			return postgresSession{}, err
 		}
 		return postgresSession{conn, pgcopy.NewQuerier(conn, cmp.Or(l.duration("socketTimeout", time.Second), patience))}, nil
 	}
-	if err := db.pool.with(ctx, func(postgresSession) error { return nil }); err != nil {
+	if err := db.pool.With(ctx, func(postgresSession) error { return nil }); err != nil {
 		return nil, err
 	}
 	return db, nil
@@ -83,19 +84,19 @@ func openPostgres(ctx context.Context, l locator, host string, c line.Connection
 
 // Session returns a connection for the caller's own use.
 func (db *postgresDB) Session(ctx context.Context) (*pgconn.PgConn, error) {
-	s, err := db.pool.get(ctx)
+	s, err := db.pool.Get(ctx)
 	return s.conn, err
 }
 
 func (db *postgresDB) query(ctx context.Context, statements string) (rows [][]string, err error) {
-	err = db.pool.with(ctx, func(s postgresSession) error {
+	err = db.pool.With(ctx, func(s postgresSession) error {
 		rows, err = s.query(ctx, statements)
 		return err
 	})
 	return rows, err
 }
 
-func (db *postgresDB) Close()                                     { db.pool.close() }
+func (db *postgresDB) Close()                                     { db.pool.Close() }
 func (db *postgresDB) Rules() record.Rules                        { return record.Rules{Driver: string(Postgres)} }
 func (db *postgresDB) Quote(name string) string                   { return postgres.Quote(name) }
 func (db *postgresDB) Literal(f record.Field, text string) string { return standardLiteral(f, text) }
@@ -150,7 +151,7 @@ func (db *postgresDB) Table(ctx context.Context, name string) (Table, error) {
 }
 
 func (db *postgresDB) Run(ctx context.Context, statement string, out Output) (updated int64, err error) {
-	err = db.pool.with(ctx, func(s postgresSession) error {
+	err = db.pool.With(ctx, func(s postgresSession) error {
 		results := s.conn.Exec(ctx, statement)
 		for results.NextResult() {
 			n, err := show(results.ResultReader(), out)

@@ -10,7 +10,7 @@ import (
 const beginSnapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; "
 
 func (db *postgresDB) Snapshot(ctx context.Context, want Want) (Snapshot, error) {
-	return db.pool.snapshot(ctx, max(want.Readers, 1), func(held []postgresSession) (sharing Sharing, err error) {
+	return openSnapshot(ctx, &db.pool, want.Readers, func(held []postgresSession) (sharing Sharing, err error) {
 		if sharing = (Sharing{Readers: len(held), Token: want.Join}); sharing.Token == "" {
 			if sharing.Token, err = exportSnapshot(ctx, held[0], want.Query); err != nil {
 				return sharing, fmt.Errorf("take a snapshot: %w", err)

@@ -84,7 +84,7 @@ func displaySize(f pgconn.FieldDescription) int {
 
 func (db *postgresDB) Describe(ctx context.Context, query string) ([]record.Field, error) {
 	var columns []postgres.Column
-	err := db.pool.with(ctx, func(s postgresSession) (err error) {
+	err := db.pool.With(ctx, func(s postgresSession) (err error) {
 		columns, err = s.Describe(ctx, query)
 		return err
 	})

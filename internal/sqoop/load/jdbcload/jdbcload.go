@@ -68,7 +68,7 @@ func (t Target) Begin(ctx context.Context, p load.Plan) (_ load.Loader, err erro
 	if l.change, err = t.change(ctx, p, l.columns); err != nil {
 		return nil, err
 	}
-	if l.Conn, err = t.Driver.Dial(ctx); err != nil {
+	if l.Conn, err = t.Driver.Get(ctx); err != nil {
 		return nil, err
 	}
 	if err := l.BeginWriting(ctx); err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"freshet/internal/pool"
 	"freshet/internal/record"
 	"freshet/internal/row"
 )
@@ -14,65 +15,18 @@ import (
 type session interface {
 	rollback(ctx context.Context) error
 	read(ctx context.Context, query string, columns []row.Column, emit func(*row.Batch) error) error
-	close()
+	Close()
 }
 
-// sessions keeps connections between uses, since logging in is most of what a small import takes.
-type sessions[S session] struct {
-	dial func(context.Context) (S, error)
-	mu   sync.Mutex
-	idle []S
-}
-
-func (p *sessions[S]) get(ctx context.Context) (S, error) {
-	p.mu.Lock()
-	if n := len(p.idle); n > 0 {
-		defer p.mu.Unlock()
-		s := p.idle[n-1]
-		p.idle = p.idle[:n-1]
-		return s, nil
-	}
-	p.mu.Unlock()
-	return p.dial(ctx)
-}
-
-// put takes back a session, which it closes if its last use failed.
-func (p *sessions[S]) put(s S, failure error) {
-	if failure != nil {
-		s.close()
-		return
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.idle = append(p.idle, s)
-}
-
-func (p *sessions[S]) with(ctx context.Context, use func(S) error) error {
-	s, err := p.get(ctx)
-	if err == nil {
-		err = use(s)
-		p.put(s, err)
-	}
-	return err
-}
-
-func (p *sessions[S]) close() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, s := range p.idle {
-		s.close()
-	}
-	p.idle = nil
-}
-
-// snapshot takes up to n sessions, as many as the server admits, and has begin start their transactions.
+// openSnapshot takes up to n sessions, and at least one, as many as the server admits, and has begin start their transactions.
 // That returns how many of them may read.
-func (p *sessions[S]) snapshot(ctx context.Context, n int, begin func([]S) (Sharing, error)) (Snapshot, error) {
+func openSnapshot[S session](ctx context.Context, p *pool.Pool[S], n int, begin func([]S) (Sharing, error)) (Snapshot, error) {
+	n = max(n, 1)
 	s := &snapshot[S]{pool: p, free: make(chan S, n)}
 	var dials errgroup.Group
 	for range n {
 		dials.Go(func() error {
-			session, err := p.get(ctx)
+			session, err := p.Get(ctx)
 			if err == nil {
 				s.free <- session
 			}
@@ -94,7 +48,7 @@ func (p *sessions[S]) snapshot(ctx context.Context, n int, begin func([]S) (Shar
 		s.sharing.Caveat = "Reading with fewer connections: " + refusal.Error()
 	}
 	for _, session := range s.held[s.sharing.Readers:] {
-		session.close()
+		session.Close()
 	}
 	s.held = s.held[:s.sharing.Readers]
 	for _, session := range s.held {
@@ -104,7 +58,7 @@ func (p *sessions[S]) snapshot(ctx context.Context, n int, begin func([]S) (Shar
 }
 
 type snapshot[S session] struct {
-	pool    *sessions[S]
+	pool    *pool.Pool[S]
 	held    []S
 	free    chan S
 	sharing Sharing
@@ -147,7 +101,7 @@ func (s *snapshot[S]) Close() {
 			err = session.rollback(ctx)
 			cancel()
 		}
-		s.pool.put(session, err)
+		s.pool.Put(session, err)
 	}
 	s.held = nil
 }
