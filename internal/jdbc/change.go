@@ -69,6 +69,12 @@ func (db *DB) Insert(table string, columns []Column) Change {
 	return Change{b.done(b.insert())}
 }
 
+// Ending returns the change with a clause after its statement, which has no marker.
+func (c Change) Ending(clause string) Change {
+	c[0].sql += clause
+	return c
+}
+
 // Update returns the change that sets the other columns of the rows with the same key.
 func (db *DB) Update(table string, columns []Column, key []int) Change {
 	b := db.newBuilder(table, columns, key)
@@ -102,10 +108,6 @@ func merge(head, tail string) upsert {
 		}
 		return sql + " WHEN NOT MATCHED THEN INSERT " + b.values() + tail
 	}
-}
-
-func onDuplicateKey(b *builder) string {
-	return b.insert() + " ON DUPLICATE KEY UPDATE " + b.list(b.changed(), "@ = VALUES(@)", ", ")
 }
 
 func onConflict(b *builder) string {

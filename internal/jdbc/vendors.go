@@ -98,7 +98,7 @@ func h2SQLServer(d dialect) dialect {
 
 var mysql = &Vendor{
 	Name: "mysql", jar: "MySQL's Connector/J", oldest: 8, drivers: []string{"com.mysql.cj.jdbc.Driver"},
-	dialect: dialect{now: "SELECT NOW()", upsert: onDuplicateKey, escaped: func(text string) string { return fmt.Sprintf("_utf8mb4 x'%x'", text) }},
+	dialect: dialect{now: "SELECT NOW()", escaped: func(text string) string { return fmt.Sprintf("_utf8mb4 x'%x'", text) }},
 	properties: map[string]string{
 		"useServerPrepStmts": "true", "rewriteBatchedStatements": "true", "characterEncoding": "UTF-8", "yearIsDateType": "false",
 		"tinyInt1isBit": "true", "transformedBitIsBoolean": "true",

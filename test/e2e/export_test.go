@@ -30,11 +30,12 @@ func TestExportRefusesWhatTheServerWouldChange(t *testing.T) {
 		true: {
 			{"numeric(5,-2)", "100", "150"}, {"name", "a", strings.Repeat("a", 64)}, {"numeric(3,1)[]", "{1.5}", "{1.55}"}, {"short", "ab", "ab "},
 			{"interval(0)", "1 day", "0.5 s"}, {"money", "1.25", "1.255"}, {"uuid", "null", "x"}, {"text", "a", "a\x00"},
+			{"wrap", "(\"(1.5)\")", "(\"(1.55)\")"}, {"wrap[]", "{NULL}", "{\"((1.55))\"}"}, {"short[]", "{ab}", "{\"ab \"}"},
 		},
 	}
 	onEach(t, eachProduct, func(t *testing.T, kind servers.Kind) {
 		db := newDatabase(t, kind)
-		db.exec("%s", db.pick("DO 0", "CREATE DOMAIN short AS varchar(2)"))
+		db.exec("%s", db.pick("DO 0", "CREATE DOMAIN short AS varchar(2); CREATE TYPE tenths AS (n numeric(3,1)); CREATE TYPE wrap AS (t tenths)"))
 		for n, c := range slices.Concat(common, own[kind.IsPostgres()]) {
 			table := fmt.Sprint("t", n)
 			db.exec("CREATE TABLE %s (id int, v %s)", table, c[0])
@@ -94,6 +95,41 @@ func TestExportModes(t *testing.T) {
 		db.tool("export", "--call", "put", "--export-dir", writeFile(t, "rows", "4,i\n1,j\n")).start().says(1, "rows, line 2")
 		db.tool("export", "--call", "put", "--export-dir", writeFile(t, "rows", "3,h\n")).start().says(0, "Exported 1 records.")
 		db.requireRows("t", "1|e|7|14", "2|g|7|14", "3|h|7|14", "9007199254740992|a|1|2", big+"|d|2|4")
+	})
+}
+
+func TestAnUpsertOverwritesNoOtherRow(t *testing.T) {
+	onEach(t, available(servers.MySQL84, servers.MariaDB), func(t *testing.T, kind servers.Kind) {
+		db := newDatabase(t, kind)
+		upsert := []string{"--update-mode", "allowinsert", "--update-key"}
+		for _, engine := range []string{"InnoDB", "MyISAM"} {
+			db.exec("CREATE TABLE %s (name varchar(9), n int, UNIQUE (name(3))) ENGINE = %[1]s; INSERT INTO %[1]s VALUES ('abcd', 1)", engine)
+			db.exportText(engine, "xyz,2\nabce,3\n", append(upsert, "name")...).says(1, "line 2", "another --update-key")
+			db.exportText(engine, "xyz,2\nabcd,3\n", append(upsert, "name")...).exits(0)
+			db.requireRows(engine, "abcd|3", "xyz|2")
+		}
+		db.exec("ALTER TABLE MyISAM ADD UNIQUE (n)")
+		db.exportText("MyISAM", "other,3\nabcx,2\n", append(upsert, "n")...).says(1, "takes two exports")
+		db.requireRows("MyISAM", "abcd|3", "xyz|2")
+		if kind == servers.MySQL84 {
+			through := driven{t, db.JDBC() + "&via=jdbc", t.TempDir()}
+			through.export("new,4\nabce,5\n", append(upsert, "name", "--table", "InnoDB")...).says(1, "line 2", "another --update-key")
+			through.export("new,4\n", "--table", "MyISAM").says(1, "cannot roll back")
+			db.requireRows("InnoDB", "abcd|3", "xyz|2")
+		}
+	})
+}
+
+func TestExportRoundsNoNumberInMySQLsJSON(t *testing.T) {
+	onEach(t, available(servers.MySQL84), func(t *testing.T, kind servers.Kind) {
+		db := newDatabase(t, kind)
+		db.exec("CREATE TABLE t (v json)")
+		const kept = `[0.1, -9223372036854775807, 18446744073709551615, true, "\"0.12345678901234567890123"]`
+		for _, number := range []string{"0.12345678901234567890123", "18446744073709551617", "1e-400"} {
+			db.exportText("t", kept+"\n["+number+"]\n", "--input-fields-terminated-by", "|").says(1, "line 2", number)
+		}
+		db.exportText("t", kept, "--input-fields-terminated-by", "|").exits(0)
+		db.requireRows("t", kept)
 	})
 }
 

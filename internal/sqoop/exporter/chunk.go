@@ -54,7 +54,10 @@ func (c *chunk) place(i int) origin {
 	return origin{s.name, s.unit, func(i int) int64 { return c.lines[i] }}
 }
 
-const refusalCure = "correct the row or the table, and export again: nothing was changed"
+const (
+	nothingChanged = ": nothing was changed"
+	refusalCure    = "correct the row or the table, and export again" + nothingChanged
+)
 
 // blame returns the fault of row i of a batch, and of some of the columns.
 func (e *export) blame(from origin, i int, columns []string, reason string) error {

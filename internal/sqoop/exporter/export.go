@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"freshet/internal/fault"
@@ -63,10 +64,22 @@ func Run(ctx context.Context, o *line.Options, c *console.Console) error {
 	rows, err := e.transact(ctx)
 	if err != nil {
 		c.Info(logger, "Exported 0 records.")
-		return err
+		return e.confess(err)
 	}
 	e.report(rows, time.Since(start))
 	return nil
+}
+
+// confess corrects the fault of an export to a database that has no transactions.
+func (e *export) confess(err error) error {
+	if driven, ok := e.db.(*database.JDBC); !ok || driven.Driver.Transactional {
+		return err
+	}
+	cure := "remove the rows that were sent, for this database cannot roll back"
+	if f := fault.Of(err); f != nil {
+		cure += "; then " + strings.TrimSuffix(f.Cure, nothingChanged)
+	}
+	return fault.New(err.Error(), cure)
 }
 
 func (e *export) transact(ctx context.Context) (rows tally, err error) {

@@ -136,7 +136,7 @@ func unchanged(before, after []file) error {
 	}
 	for _, f := range before {
 		if entry, ok := now[f.path]; !ok || entry.Size != f.Size || !entry.Modified.Equal(f.Modified) {
-			return fault.New(f.url()+" has changed during the export", "export again once nothing is writing there: nothing was changed")
+			return fault.New(f.url()+" has changed during the export", "export again once nothing is writing there"+nothingChanged)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package exporter
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func holds(staging, target load.Column) bool {
 	finer := staging.Fraction == nil || target.Fraction != nil && *staging.Fraction >= *target.Fraction
 	longer := staging.Length == 0 || target.Length > 0 && staging.Length >= target.Length
 	return finer && longer && !staging.Generated && staging.Type == target.Type && staging.SQL == target.SQL &&
-		typeName(staging) == typeName(target) && staging.Probe == target.Probe &&
+		typeName(staging) == typeName(target) && reflect.DeepEqual(staging.Probes, target.Probes) &&
 		staging.Bytes == target.Bytes && slices.Equal(staging.Labels, target.Labels)
 }
 

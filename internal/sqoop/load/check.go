@@ -86,6 +86,9 @@ func (c Column) rules() (rules []rule) {
 	if c.Labels != nil && c.Type.Width() == 0 {
 		rules = append(rules, c.labelRule())
 	}
+	if c.Doubles && c.Type.Kind == row.Text {
+		rules = append(rules, jsonNumberRule())
+	}
 	if c.Year && c.Type.Kind == row.Int32 {
 		rules = append(rules, checkYear)
 	}

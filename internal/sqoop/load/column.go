@@ -1,9 +1,6 @@
 package load
 
-import (
-	"freshet/internal/record"
-	"freshet/internal/row"
-)
+import "freshet/internal/record"
 
 // Column is a field, with the limits that its vector's type does not tell and that a server may enforce in silence.
 // The zero value of each is no limit.
@@ -22,8 +19,9 @@ type Column struct {
 	// Labels are the values of an ENUM, or with Many the members of a SET.
 	Labels []string
 	Many   bool
-	// Probe spells a type that only the server can check a value against: with its modifier, and without.
-	Probe [2]string
+	Probes []Probe
+	// Doubles is set for JSON whose numbers the server keeps as doubles, unless they are integers of 64 bits.
+	Doubles bool
 	// Year is MySQL's type, which takes 24 for 2024.
 	Year bool
 	// Instant is set if a column that sessions show on their wall clock also takes a vector of instants.
@@ -34,20 +32,16 @@ type Column struct {
 	Generated bool
 }
 
-// ColumnOf returns a field with the limits that a JDBC driver reports: Precision is a length, and Scale a fraction.
-func ColumnOf(f record.Field) Column {
-	c := Column{Field: f}
-	switch {
-	case f.SQL == record.SQLChar || f.SQL == record.SQLVarChar:
-		c.Length = f.Precision
-	case f.SQL == record.SQLBinary || f.SQL == record.SQLVarBinary:
-		c.Bytes = f.Precision
-	case f.SQL == record.SQLTime || f.SQL == record.SQLTimestamp,
-		f.Java == record.Decimal && f.Type.Kind == row.Text && f.Precision > 0:
-		c.Fraction = &f.Scale
-	}
-	return c
+// A Probe is a part of a value that only the server can check against its type's modifier.
+type Probe struct {
+	// Path leads to it, through the fields of composites, from 0, and the Elements of arrays.
+	Path []int
+	// Modified and Plain spell its type with the modifier, and without.
+	Modified, Plain string
 }
+
+// Elements is the step of a Path into an array.
+const Elements = -1
 
 // Fields returns the fields of columns.
 func Fields(columns []Column) []record.Field {

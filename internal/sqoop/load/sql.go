@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,12 +53,14 @@ func (s Syntax) Update() (statement string, order []int) {
 	return fmt.Sprintf("UPDATE %s SET %s WHERE %s", s.SQL, strings.Join(terms[:len(rest)], ", "), strings.Join(terms[len(rest):], " AND ")), order
 }
 
-// Conflict returns the columns by which an upsert finds its row: the longest unique key within --update-key.
+// Conflict returns the columns by which an upsert finds its row: the longest unique key within --update-key, and of
+// several the one that it names first.
 func (s Syntax) Conflict(unique [][]string) ([]int, error) {
 	var best []int
+	byPlace := func(a, b int) int { return slices.Index(s.Key, a) - slices.Index(s.Key, b) }
 	for _, names := range unique {
 		key := slices.DeleteFunc(slices.Clone(s.Key), func(i int) bool { return !slices.Contains(names, s.Columns[i].Name) })
-		if len(key) == len(names) && len(key) > len(best) {
+		if len(key) == len(names) && cmp.Or(len(key)-len(best), slices.CompareFunc(best, key, byPlace)) > 0 {
 			best = key
 		}
 	}

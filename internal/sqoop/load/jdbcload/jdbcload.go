@@ -20,9 +20,11 @@ import (
 // Target implements load.Target.
 type Target struct{ *database.JDBC }
 
+func (t Target) isMySQL() bool { return t.Rules().Driver == string(database.MySQL) }
+
 // Inspect implements load.Target.
 func (t Target) Inspect(ctx context.Context, table database.Table, fields []record.Field) (load.Table, error) {
-	if t.Rules().Driver == string(database.MySQL) {
+	if t.isMySQL() {
 		return mysqlload.Inspect(ctx, t.Driver.Strings, table, fields)
 	}
 	found := load.Table{Name: table.Name, SQL: table.SQL}
@@ -35,12 +37,21 @@ func (t Target) Inspect(ctx context.Context, table database.Table, fields []reco
 	return found, nil
 }
 
+// limited gives a field the limits that the driver reports: Precision is a length, and Scale a fraction.
 func limited(f record.Field) load.Column {
 	if f.Declared == row.DeclaredFineTimestamp {
 		f.Type.Kind = row.Text
 	}
-	c := load.ColumnOf(f)
-	c.Padded = f.SQL == record.SQLBinary && c.Bytes > 0
+	c := load.Column{Field: f}
+	switch {
+	case f.SQL == record.SQLChar || f.SQL == record.SQLVarChar:
+		c.Length = f.Precision
+	case f.SQL == record.SQLBinary || f.SQL == record.SQLVarBinary:
+		c.Bytes, c.Padded = f.Precision, f.SQL == record.SQLBinary
+	case f.SQL == record.SQLTime || f.SQL == record.SQLTimestamp,
+		f.Java == record.Decimal && f.Type.Kind == row.Text && f.Precision > 0:
+		c.Fraction = &f.Scale
+	}
 	return c
 }
 
@@ -61,7 +72,11 @@ func (t Target) Procedure(ctx context.Context, name string) (load.Table, error) 
 
 // Begin implements load.Target.
 func (t Target) Begin(ctx context.Context, p load.Plan) (_ load.Loader, err error) {
-	l := &loader{counts: p.Mode == load.Update}
+	if p.NoRollback != "" && t.isMySQL() {
+		return nil, fault.New(fmt.Sprintf("%s is a %s table, which cannot roll back, so a failure would leave some of the rows", p.SQL, p.NoRollback),
+			"take via=jdbc out of the URL, or ALTER TABLE "+p.SQL+" ENGINE = InnoDB")
+	}
+	l := &loader{counts: p.Mode == load.Update, guarded: p.Mode == load.Upsert && t.isMySQL()}
 	if l.columns, err = t.columns(ctx, p); err != nil {
 		return nil, err
 	}
@@ -100,14 +115,18 @@ func (t Target) change(ctx context.Context, p load.Plan, columns []jdbc.Column) 
 	case load.Call:
 		return t.Driver.Call(p.SQL, columns), nil
 	}
+	syntax := load.Syntax{Plan: p, Quote: t.Quote}
 	if t.Driver.NeedsUniqueKey {
 		unique, err := t.Driver.UniqueKeys(ctx, p.Name)
 		if err != nil {
 			return change, err
 		}
-		if p.Key, err = (load.Syntax{Plan: p, Quote: t.Quote}).Conflict(unique); err != nil {
+		if p.Key, err = syntax.Conflict(unique); err != nil {
 			return change, err
 		}
+	}
+	if t.isMySQL() {
+		return t.Driver.Insert(p.SQL, columns).Ending(mysqlload.OnDuplicate(syntax, p.Key)), nil
 	}
 	return t.Driver.Upsert(p.SQL, columns, p.Key), nil
 }
@@ -116,8 +135,8 @@ type loader struct {
 	*jdbc.Conn
 	columns []jdbc.Column
 	change  jdbc.Change
-	// counts is set where a row may find nothing to change.
-	counts bool
+	// counts is set where a row may find nothing to change, and guarded where the change has mysqlload.OnDuplicate.
+	counts, guarded bool
 }
 
 func (l *loader) Load(ctx context.Context, b *row.Batch) (int64, error) {
@@ -151,6 +170,9 @@ func (l *loader) refusal(err error) error {
 		return err
 	}
 	reason, _, _ := strings.Cut(e.Message, "; SQL statement:") // as H2 goes on
+	if l.guarded && e.State == "21000" {
+		reason = mysqlload.Clash
+	}
 	refusal := &load.Refusal{Reason: reason, Row: e.Row + 1}
 	words := strings.FieldsFunc(reason, func(r rune) bool { return strings.ContainsRune(" \n\"'`.,:;()[]", r) })
 	for _, c := range l.columns {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -87,6 +88,8 @@ func limited(f record.Field, r []string) load.Column {
 		c.Bytes, c.Padded = length, true
 	case "enum", "set":
 		c.Labels, c.Many = labels(r[4]), r[0] == "set"
+	case "json":
+		c.Doubles = true
 	case "year":
 		c.Year = true
 	case "decimal", "float", "double", "time", "datetime", "timestamp":
@@ -158,20 +161,27 @@ func parameter(r []string) load.Column {
 
 // indexes are a table's: the columns of the unique ones by name, and the names of those that are no B-trees.
 type indexes struct {
-	unique  map[string][]string
+	unique map[string][]string
+	// parts spells what each unique one compares, which may be prefixes. It lacks those that have an expression.
+	parts   map[string][]string
 	special []string
 }
 
 func (t *Target) indexes(ctx context.Context, name row.Name) (indexes, error) {
-	found := indexes{unique: map[string][]string{}}
-	result, err := t.conn.Query(ctx, "SELECT INDEX_NAME, COLUMN_NAME, NON_UNIQUE, INDEX_TYPE FROM information_schema.STATISTICS "+
+	found := indexes{unique: map[string][]string{}, parts: map[string][]string{}}
+	result, err := t.conn.Query(ctx, "SELECT INDEX_NAME, COLUMN_NAME, NON_UNIQUE, INDEX_TYPE, SUB_PART FROM information_schema.STATISTICS "+
 		whereTable(name)+" ORDER BY INDEX_NAME, SEQ_IN_INDEX")
 	for _, r := range result.Rows {
 		if r[2] == "0" {
-			found.unique[r[0]] = append(found.unique[r[0]], r[1])
+			part := wire.Identifier(r[1])
+			if r[4] != "" {
+				part = "LEFT(" + part + ", " + r[4] + ")"
+			}
+			found.unique[r[0]], found.parts[r[0]] = append(found.unique[r[0]], r[1]), append(found.parts[r[0]], part)
 		} else if r[3] == "FULLTEXT" || r[3] == "SPATIAL" {
 			found.special = slices.Compact(append(found.special, r[0]))
 		}
 	}
+	maps.DeleteFunc(found.parts, func(index string, _ []string) bool { return slices.Contains(found.unique[index], "") })
 	return found, err
 }

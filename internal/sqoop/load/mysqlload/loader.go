@@ -44,10 +44,10 @@ func (t *Target) Begin(ctx context.Context, p load.Plan) (load.Loader, error) {
 		return nil, err
 	}
 	if p.Mode == load.Upsert {
-		if _, err = l.Conflict(slices.Collect(maps.Values(l.indexes.unique))); err != nil {
+		if l.Key, err = l.Conflict(slices.Collect(maps.Values(l.indexes.unique))); err != nil {
 			return nil, err
 		}
-		l.onDuplicate = l.upsertClause()
+		l.onDuplicate = OnDuplicate(l.Syntax, l.Key)
 	}
 	if slices.ContainsFunc(p.Columns, func(c load.Column) bool { return c.Type.Kind == row.Instant }) {
 		err = l.conn.Exec(ctx, "SET time_zone = '+00:00'")
@@ -61,30 +61,17 @@ func (t *Target) Begin(ctx context.Context, p load.Plan) (load.Loader, error) {
 	return l, err
 }
 
-// upsertClause updates the row that has the key. The server would also overwrite another row that only shares some
-// other unique value; a subquery of two rows makes that an error.
-func (l *loader) upsertClause() string {
-	clause := " ON DUPLICATE KEY UPDATE "
-	if len(l.indexes.unique) > 1 {
-		key, _ := l.Conflict(slices.Collect(maps.Values(l.indexes.unique))) // Begin has seen that there is one
-		first := l.Quote(l.Columns[key[0]].Name)
-		clause += first + " = IF(" + l.List(key, "%s = VALUES(%[1]s)", " AND ") + ", " + first + ", (SELECT 1 UNION ALL SELECT " + first + ")), "
-	}
-	return clause + l.List(l.All(), "%s = VALUES(%[1]s)", ", ")
-}
-
-func (l *loader) Load(ctx context.Context, b *row.Batch) (rows int64, err error) {
+func (l *loader) Load(ctx context.Context, b *row.Batch) (int64, error) {
 	switch {
 	case l.bulk != nil:
-		rows, err = l.loadBulk(ctx, b)
+		return l.loadBulk(ctx, b)
 	case l.Mode == load.Update:
-		rows, err = l.update(ctx, b)
+		return l.update(ctx, b)
 	case l.Mode == load.Call:
-		rows, err = l.call(ctx, b)
+		return l.call(ctx, b)
 	default:
-		rows, err = l.insert(ctx, b)
+		return l.insert(ctx, b)
 	}
-	return rows, err
 }
 
 func (l *loader) Mark(ctx context.Context) error { return l.conn.Exec(ctx, "SAVEPOINT freshet") }

@@ -60,7 +60,7 @@ func (l *loader) refusal(ctx context.Context, err error, at int) error {
 	case !ok || !slices.Contains(rowClasses, e.State[:2]) && !slices.Contains(rowCodes, e.Code):
 		return err
 	case e.Code == mysql.ER_SUBQUERY_NO_1_ROW && l.Mode == load.Upsert:
-		return &load.Refusal{Reason: "Duplicate entry: a row with another --update-key has the same value in a unique key", Columns: l.otherUnique()}
+		return &load.Refusal{Reason: Clash, Columns: l.otherUnique()}
 	default:
 		return l.refuse(ctx, e.Message, at)
 	}

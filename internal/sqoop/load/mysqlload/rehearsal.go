@@ -3,8 +3,6 @@ package mysqlload
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"freshet/internal/fault"
@@ -64,34 +62,26 @@ func (l *loader) carryOver() string {
 	}
 	statement := "INSERT INTO " + l.Into() + " SELECT " + l.List(l.All(), "%s", ", ") + " FROM " + twin + changed
 	if l.Mode == load.Upsert {
-		statement += " ON DUPLICATE KEY UPDATE " + l.List(l.All(), own+" = "+twin+".%[1]s", ", ")
+		statement += onDuplicate(l.Syntax, l.Key, own, twin+".%[1]s")
 	}
 	return statement
 }
 
 // handoverQueries each find a unique value that a row takes from another. The statement that carries the changes over
-// has an order of its own, and might fail on that halfway, or overwrite the other row.
+// has an order of its own, and might fail on that halfway.
 func (l *loader) handoverQueries() (queries []string) {
 	if l.Mode == load.Insert {
 		return nil
 	}
-	same := func(names []string, operator string) string {
-		terms := make([]string, len(names))
-		for i, name := range names {
-			terms[i] = l.SQL + "." + l.Quote(name) + operator + twin + "." + l.Quote(name)
+	for _, parts := range l.indexes.parts {
+		var values, names []string
+		for i, part := range parts {
+			names = append(names, fmt.Sprint("freshet_", i))
+			values = append(values, part+" AS "+names[i])
 		}
-		return strings.Join(terms, " AND ")
-	}
-	key := l.Key
-	if l.Mode == load.Upsert {
-		key, _ = l.Conflict(slices.Collect(maps.Values(l.indexes.unique))) // Begin has seen that there is one
-	}
-	for _, unique := range l.indexes.unique {
-		if slices.Contains(unique, "") { // an expression
-			continue
-		}
-		queries = append(queries, fmt.Sprintf("SELECT 1 FROM %s JOIN %s ON %s WHERE %s IS NOT NULL AND NOT (%s) LIMIT 1",
-			twin, l.SQL, same(unique, " = "), touched, same(l.Names(key), " <=> ")))
+		pairs := "SELECT " + strings.Join(values, ", ") + ", " + l.List(l.Key, "%s", ", ") + " FROM "
+		queries = append(queries, fmt.Sprintf("SELECT 1 FROM (%s UNION %s WHERE %s IS NOT NULL) u WHERE %s IS NOT NULL GROUP BY %s HAVING COUNT(*) > 1 LIMIT 1",
+			pairs+l.SQL, pairs+twin, touched, strings.Join(names, " IS NOT NULL AND "), strings.Join(names, ", ")))
 	}
 	return queries
 }

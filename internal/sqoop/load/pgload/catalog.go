@@ -80,7 +80,9 @@ func (t *Target) Inspect(ctx context.Context, table database.Table, fields []rec
 			c.Fraction = &t.moneyDigits
 		}
 		if modifier >= 0 && (r[1] == "interval" || strings.HasSuffix(r[4], "[]")) {
-			c.Probe = [2]string{r[4], r[5]}
+			c.Probes = []load.Probe{{Modified: r[4], Plain: r[5]}}
+		} else if c.Probes, err = t.probesWithin(ctx, r[6], nil); err != nil {
+			return found, err
 		}
 		found.Columns = append(found.Columns, c)
 	}

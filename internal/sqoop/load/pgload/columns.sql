@@ -6,5 +6,5 @@ WITH RECURSIVE columns (name, type, modifier, generated) AS (
     SELECT name, typbasetype, greatest(modifier, typtypmod), generated
     FROM columns JOIN pg_type t ON t.oid = type WHERE typtype = 'd'
 )
-SELECT name, typname, modifier, generated, format_type(type, modifier), format_type(type, -1)
+SELECT name, typname, modifier, generated, format_type(type, modifier), format_type(type, -1), type
 FROM columns JOIN pg_type t ON t.oid = type WHERE typtype <> 'd'

@@ -4,10 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"freshet/internal/row"
 	"freshet/internal/sqoop/load"
@@ -108,32 +106,4 @@ func (l *loader) runEach(ctx context.Context, b *row.Batch) (rows int64, err err
 		}
 	}
 	return rows, l.refusal(results.Close(), done+1)
-}
-
-// probe has the server tell whether a modifier would change an interval, or the elements of an array.
-func (l *loader) probe(ctx context.Context, b *row.Batch) error {
-	for c, column := range l.Columns {
-		types := column.Probe
-		if types[0] == "" {
-			continue
-		}
-		values := make([]pgtype.Text, b.Len())
-		for i := range values {
-			values[i] = pgtype.Text{String: string(b.Vectors[c].Bytes(i)), Valid: b.Vectors[c].Cells[i] == row.Value}
-		}
-		array, err := pgtype.NewMap().Encode(pgtype.TextArrayOID, pgtype.TextFormatCode, values, nil)
-		if err != nil {
-			return err
-		}
-		changed, err := l.query(ctx, fmt.Sprintf("SELECT n, left(v, 60) FROM unnest($1::text[]) WITH ORDINALITY u(v, n) WHERE v::%s <> v::%s LIMIT 1",
-			types[0], types[1]), string(array))
-		if err != nil {
-			return &load.Refusal{Reason: err.Error(), Columns: []string{column.Name}}
-		}
-		if len(changed) > 0 {
-			at, _ := strconv.Atoi(changed[0][0])
-			return &load.Refusal{Reason: fmt.Sprintf("%q would be cut or rounded to fit %s", changed[0][1], types[0]), Row: at, Columns: []string{column.Name}}
-		}
-	}
-	return nil
 }
