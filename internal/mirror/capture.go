@@ -74,6 +74,11 @@ func (s *session) breakStreams(ctx context.Context, manifests []*table.Manifest,
 
 // startReading opens the log, and has it read from then on. It sets the goal.
 func (s *session) startReading(ctx context.Context, manifests []*table.Manifest) error {
+	for _, m := range manifests {
+		if err := s.askToReshape(ctx, m); err != nil {
+			return err
+		}
+	}
 	stored, _ := s.journal.Newest()
 	from, err := s.openLog(ctx, manifests)
 	if err != nil {

@@ -2,7 +2,6 @@ package mirror
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,9 +10,7 @@ import (
 
 	"freshet/cdc"
 	"freshet/internal/fault"
-	"freshet/internal/mirror/feed"
 	"freshet/internal/row"
-	"freshet/internal/segment"
 	"freshet/internal/source"
 	"freshet/internal/table"
 	"freshet/internal/target"
@@ -21,27 +18,19 @@ import (
 
 // check finds what would keep the mirror from working, before anything is written.
 func (c *contender) check(ctx context.Context) (err error) {
-	if c.identity, err = c.source.Identity(ctx); err != nil {
+	if err := together(ctx, c.reach, c.read); err != nil {
 		return err
 	}
-	if err := c.source.Check(ctx); err != nil {
-		return err
-	}
-	if err := c.look(ctx); err != nil {
+	if err := c.checkOurs(ctx); err != nil {
 		return err
 	}
 	if err := c.checkTwin(ctx); err != nil || c.checked && c.newest != nil {
 		return err
 	}
-	var mirrored []*table.Manifest
-	if c.newest != nil {
-		state, err := target.Load(ctx, c.Target)
-		if err != nil {
-			return err
-		}
-		mirrored = state.Tables
+	if err := c.checkShaping(ctx); err != nil {
+		return err
 	}
-	for _, m := range mirrored {
+	for _, m := range c.mirrored {
 		if err := c.checkStored(m); err != nil {
 			return err
 		}
@@ -50,11 +39,11 @@ func (c *contender) check(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := c.checkNames(listings, mirrored); err != nil {
+	if err := c.checkNames(listings); err != nil {
 		return err
 	}
 	listings = slices.DeleteFunc(listings, func(l source.Listing) bool { return !c.Has(l.Name) })
-	if err := c.checkTables(ctx, listings, len(mirrored) == 0); err != nil {
+	if err := c.checkTables(ctx, listings, len(c.mirrored) == 0); err != nil {
 		return err
 	}
 	if c.newest == nil {
@@ -82,25 +71,6 @@ func (c *contender) checkStored(m *table.Manifest) error {
 	return c.checkForm(m)
 }
 
-// look reads the newest segment, and checks that the target is this source's to write.
-func (c *contender) look(ctx context.Context) (err error) {
-	if c.newest, err = segment.Newest(ctx, c.Target); err != nil {
-		return err
-	}
-	if c.newest != nil {
-		return target.CheckSource(c.Target, c.newest, c.identity)
-	}
-	foreign := target.CheckEmpty(ctx, c.Target)
-	if foreign == nil || c.Renderer != nil { // whose target is a folder of our own
-		return nil
-	}
-	// The files may be those of a writer that has only just begun.
-	if c.newest, err = segment.Newest(ctx, c.Target); err != nil || c.newest == nil {
-		return foreign
-	}
-	return c.look(ctx)
-}
-
 // checkTwin tells apart two servers with one id, as MariaDB's have unless someone
 // has set it: one at another address whose log is not ours is another source.
 func (c *contender) checkTwin(ctx context.Context) error {
@@ -116,15 +86,15 @@ func (c *contender) checkTwin(ctx context.Context) error {
 }
 
 // checkNames catches a mistyped table. A pattern may be meant for tables to come.
-func (c *contender) checkNames(listings []source.Listing, mirrored []*table.Manifest) error {
-	if err := c.checkShards(listings, mirrored); err != nil {
+func (c *contender) checkNames(listings []source.Listing) error {
+	if err := c.checkShards(listings); err != nil {
 		return err
 	}
 	var names []row.Name
 	for _, l := range listings {
 		names = append(names, l.Name)
 	}
-	for _, m := range mirrored {
+	for _, m := range c.mirrored {
 		names = append(names, m.Name)
 	}
 	typed := slices.Clone(c.Tables)
@@ -153,7 +123,7 @@ func (c *contender) checkTables(ctx context.Context, listings []source.Listing, 
 		if !first && len(unused) == 0 {
 			return nil
 		}
-		t, err := describe(ctx, c.source, c.Settings, l.Name)
+		t, err := c.Describe(ctx, c.source, l.Name)
 		if f := fault.Of(err); f != nil {
 			refused, first = append(refused, unmirrored(l.Name, *f)), first && f.Denied
 			continue
@@ -173,9 +143,9 @@ func (c *contender) checkTables(ctx context.Context, listings []source.Listing, 
 	return nil
 }
 
-// describe returns a table with the key that the settings give it. A table that
+// Describe returns a table with the key that the settings give it. A table that
 // has a unique key of its own keeps it, unless --merge-key names the table.
-func describe(ctx context.Context, catalog source.Catalog, s Settings, name row.Name) (source.Table, error) {
+func (s Settings) Describe(ctx context.Context, catalog source.Catalog, name row.Name) (source.Table, error) {
 	t, err := catalog.Describe(ctx, name, nil)
 	if err != nil {
 		return t, err
@@ -211,8 +181,7 @@ func (c *contender) checkFeed(ctx context.Context) error {
 	if !c.Feed.Send {
 		return nil
 	}
-	var former struct{ Feed feed.Settings }
-	if c.newest != nil && json.Unmarshal(c.newest.Writer.Settings, &former) == nil && slices.Equal(former.Feed.Brokers, c.Feed.Brokers) {
+	if former, err := c.formerSettings(); err == nil && slices.Equal(former.Feed.Brokers, c.Feed.Brokers) {
 		return nil
 	}
 	return c.Feed.Check(ctx)

@@ -9,7 +9,6 @@ import (
 
 	"freshet/internal/fault"
 	"freshet/internal/source"
-	"freshet/internal/table"
 	"freshet/sink/hive"
 )
 
@@ -38,7 +37,7 @@ func (c *contender) checkHive(ctx context.Context) error {
 // checkLeftInHive refuses settings that would abandon a table in Hive. Its
 // folder would be removed in time, and readers would find it empty.
 func (c *contender) checkLeftInHive(ctx context.Context) error {
-	former, err := c.formerSettings(ctx)
+	former, err := c.formerSettings()
 	if err != nil || former.Hive.Metastores == nil || c.Hive.Leave {
 		return err
 	}
@@ -49,12 +48,8 @@ func (c *contender) checkLeftInHive(ctx context.Context) error {
 	if former.Hive.Database == c.Hive.Database && maps.Equal(former.Hive.Tables, c.Hive.Tables) {
 		return nil
 	}
-	manifests, err := table.LoadAll(ctx, c.Target)
-	if err != nil {
-		return err
-	}
 	return c.Hive.Ask(func(client *hive.Client) error {
-		for _, m := range manifests {
+		for _, m := range c.mirrored {
 			old, now := former.Hive.NameOf(m.Name), c.Hive.NameOf(m.Name)
 			left := hive.Mirror{Owner: hive.Owner{Client: client, Source: m.Name, URL: c.Target.URL}, Name: old}
 			if since, err := left.ShownSince(ctx); err != nil {

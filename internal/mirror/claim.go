@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"freshet/internal/connect"
 	"freshet/internal/mirror/outlet"
 	"freshet/internal/mirror/wait"
 	"freshet/internal/row"
@@ -28,17 +27,6 @@ const (
 	// exitTimeout bounds the tidying that a writer does as it leaves.
 	exitTimeout = 3 * time.Second
 )
-
-// contender is a process that wants to write the target.
-type contender struct {
-	*process
-	source   *connect.Source
-	identity source.Identity
-	newest   *segment.Footer // nil in a new target
-	newID    string          // for such a one
-	// passing is set for one that makes a single change, and mirrors nothing.
-	passing bool
-}
 
 // term is one process's time as the writer.
 type term struct {
@@ -112,14 +100,18 @@ func (c *contender) takeOver(ctx context.Context, id string, lock source.Lock) (
 		return nil, err
 	}
 	// A number that was used and collected is free again.
-	numbers, err := segment.Series.Numbers(ctx, t.store)
+	var numbers []uint64
+	var desks []store.Entry
+	err = together(ctx,
+		func(ctx context.Context) (err error) { numbers, err = segment.Series.Numbers(ctx, t.store); return err },
+		func(ctx context.Context) (err error) { desks, err = t.store.List(ctx, target.DesksDir); return err })
 	if err != nil {
 		return nil, err
 	}
 	if len(numbers) == 0 || slices.Max(numbers) != t.footer.Number {
 		return nil, store.ErrFenced
 	}
-	if err := t.fence(ctx); err != nil {
+	if err := t.fence(ctx, desks); err != nil {
 		return nil, err
 	}
 	if c.newest != nil && !c.newest.Last {
@@ -142,8 +134,7 @@ func (c *contender) firstFooter(id string) (*segment.Footer, error) {
 }
 
 // fence removes the desks of earlier writers, after which they can change nothing.
-func (t *term) fence(ctx context.Context) error {
-	desks, err := t.store.List(ctx, target.DesksDir)
+func (t *term) fence(ctx context.Context, desks []store.Entry) (err error) {
 	for _, d := range desks {
 		number, _, _ := strings.Cut(d.Name, "-")
 		epoch, _ := strconv.ParseUint(number, 10, 64)

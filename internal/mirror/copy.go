@@ -20,6 +20,9 @@ import (
 // fifth of the time of the connections that read it.
 const restFactor = 4
 
+// smallCopy is the most bytes that a kill may cost of a copy that has finished.
+const smallCopy = 256 << 10
+
 // prepare starts a new stream, and a copy to go with it. The order matters: the
 // table is described after one point of the log and read after a later one, and
 // followed in between, so that no change to it can go unseen.
@@ -29,11 +32,11 @@ func (f *follower) prepare(ctx context.Context) error {
 	}
 	stream := &cdc.Stream{ID: rand.Uint64N(1<<53) + 1}
 	var form table.Form
-	err := f.chore(ctx, func() (err error) {
+	err := f.questions.do(ctx, func() (err error) {
 		if stream.After, err = f.source.End(ctx); err != nil {
 			return err
 		}
-		if stream.Table, err = describe(ctx, f.source, f.Settings, f.name); err != nil {
+		if stream.Table, err = f.Describe(ctx, f.source, f.name); err != nil {
 			return err
 		}
 		if form, err = f.careFor(&stream.Table); err != nil {
@@ -110,13 +113,19 @@ func (f *follower) copy(ctx context.Context) error {
 }
 
 // saveCopy makes a copy's files durable, and then the manifest that names them.
+// A small table is read again sooner than that is stored, so its next manifest is the one that publishes it.
 func (f *follower) saveCopy(ctx context.Context, m *table.Manifest) error {
 	if len(m.Copy.Files) > 0 {
 		if err := f.store.Sync(ctx, m.Copy.Folder()); err != nil {
 			return err
 		}
 	}
-	return f.save(ctx, m)
+	if m.Copy.Splits > 1 || m.Copy.Bytes() > smallCopy {
+		return f.save(ctx, m)
+	}
+	f.board.Post(m)
+	f.m = m
+	return nil
 }
 
 // copySplits commits each split as it finishes, and returns a manifest, not yet saved, that has them all.

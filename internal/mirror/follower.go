@@ -30,7 +30,7 @@ type follower struct {
 	*session
 	name   row.Name
 	logger *slog.Logger
-	// m is the committed manifest. It changes only through save.
+	// m is the committed manifest, but for a small copy; see saveCopy.
 	m     *table.Manifest
 	wake  chan struct{}
 	inbox inbox
@@ -193,7 +193,7 @@ func (f *follower) recover(ctx context.Context, cause error) error {
 
 // tidy removes what an unfinished step, or a killed process, has left.
 func (f *follower) tidy(ctx context.Context) error {
-	err := f.chore(ctx, func() error {
+	err := f.chores.do(ctx, func() error {
 		if err := f.m.Prune(ctx, f.store); err != nil {
 			return err
 		}
@@ -228,7 +228,7 @@ func (f *follower) save(ctx context.Context, m *table.Manifest) error {
 	if m.State != table.Streaming && f.m.Stream != nil && (f.m.State == table.Streaming || m.Published != f.m.Published) {
 		m.Complete = f.complete()
 	}
-	if err := f.chore(ctx, func() error { return m.Commit(ctx, f.store) }); err != nil {
+	if err := f.chores.do(ctx, func() error { return m.Commit(ctx, f.store) }); err != nil {
 		return sessionError{err}
 	}
 	f.gauge.Commit(m.Revised())

@@ -49,7 +49,7 @@ func (s Settings) Keeps() bool {
 func (s Settings) form(t source.Table, was table.Form) (table.Form, error) {
 	form := s.keeping(t.Name)
 	form.Storage, form.FieldBase = s.Storage, was.FieldBase
-	form.Hive = s.Hive.Metastores != nil && s.Storage == table.Parquet
+	form.Hive = s.announces()
 	for _, added := range form.Added() {
 		if slices.ContainsFunc(t.Schema.Columns, func(c row.Column) bool { return strings.EqualFold(c.Name, added.Name) }) {
 			return form, fault.New(fmt.Sprintf("it has a column %s, which its mode would add", added.Name), "exclude that column, or choose another mode for the table")

@@ -99,7 +99,7 @@ func (f *follower) mayCopy(ctx context.Context) (bool, error) {
 		return true, f.idle(ctx, f.rest)
 	default:
 		if f.m.State == table.Stopped { // its own cure comes first
-			if _, err := describe(ctx, f.source, f.Settings, f.name); err != nil {
+			if _, err := f.Describe(ctx, f.source, f.name); err != nil {
 				return false, snapshot.Reading(err)
 			}
 		}

@@ -2,7 +2,6 @@ package mirror
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,8 +66,8 @@ func (c *contender) checkIceberg(ctx context.Context) error {
 // checkSameCatalog refuses to leave the former writer's catalog, whose tables
 // would go stale and then lose their files. One that has moved still has them.
 func (c *contender) checkSameCatalog(ctx context.Context) error {
-	var former Settings
-	if err := json.Unmarshal(c.newest.Writer.Settings, &former); err != nil || former.Storage != table.Iceberg {
+	former, err := c.formerSettings()
+	if err != nil || former.Storage != table.Iceberg {
 		return err
 	}
 	var flags string
@@ -80,13 +79,12 @@ func (c *contender) checkSameCatalog(ctx context.Context) error {
 	default:
 		return nil
 	}
-	manifests, err := table.LoadAll(ctx, c.Target)
-	shown := slices.IndexFunc(manifests, func(m *table.Manifest) bool { return m.Published != nil })
-	if err != nil || shown < 0 {
-		return err
+	shown := slices.IndexFunc(c.mirrored, func(m *table.Manifest) bool { return m.Published != nil })
+	if shown < 0 {
+		return nil
 	}
 	if catalog := c.Iceberg.Catalog; catalog != nil {
-		name := manifests[shown].Name
+		name := c.mirrored[shown].Name
 		if meta, err := catalog.Load(ctx, name, nil); err != nil || meta != nil && meta.Location == c.Target.URL(table.Dir(name)) {
 			return err
 		}

@@ -14,7 +14,6 @@ import (
 	"freshet/internal/inspection"
 	"freshet/internal/row"
 	"freshet/internal/segment"
-	"freshet/internal/shape"
 	"freshet/internal/source"
 	"freshet/internal/store"
 	"freshet/internal/table"
@@ -27,20 +26,14 @@ import (
 type inspector struct {
 	contender
 	report   *inspection.Report
-	shaper   *shape.Shaper
-	mirrored []*table.Manifest
 	selected []row.Name
 }
 
 // Inspect adds to a report all that would keep a run from working. It changes nothing.
 func Inspect(ctx context.Context, c Config, r *inspection.Report) {
 	in := &inspector{contender: contender{process: &process{Config: c}}, report: r}
-	var err error
-	if in.shaper, err = in.dialShaper(ctx); err == nil {
-		in.source = in.shardRules().Source(in.shaper.Source())
-		defer in.source.Close()
-		in.identity, err = in.source.Identity(ctx)
-	}
+	err := in.dial(ctx)
+	defer in.hangUp()
 	reached := err == nil
 	if reached {
 		r.Add("source", in.source.Address+" can be read", in.source.Check(ctx))
@@ -92,7 +85,7 @@ func (in *inspector) inspectTables(ctx context.Context) {
 		in.report.Add("tables", "", err)
 		return
 	}
-	faults := []error{in.checkNames(listings, in.mirrored)}
+	faults := []error{in.checkNames(listings)}
 	listings = slices.DeleteFunc(listings, func(l source.Listing) bool { return !in.Has(l.Name) })
 	for _, l := range listings {
 		in.selected, faults = append(in.selected, l.Name), append(faults, in.inspectTable(ctx, l))
@@ -102,8 +95,7 @@ func (in *inspector) inspectTables(ctx context.Context) {
 			faults = append(faults, err)
 		}
 	}
-	former, _ := in.formerSettings(ctx) // the target has been reported on
-	faults = append(faults, in.checkShaping(ctx, in.shaper, former))
+	faults = append(faults, in.checkShaping(ctx))
 	if len(listings) == 0 {
 		in.report.Warn("tables", fault.New("no table is selected that this user can see", "check the database's name, --tables, and that the user may SELECT"))
 	}
@@ -111,7 +103,7 @@ func (in *inspector) inspectTables(ctx context.Context) {
 }
 
 func (in *inspector) inspectTable(ctx context.Context, l source.Listing) error {
-	t, err := describe(ctx, in.source, in.Settings, l.Name)
+	t, err := in.Describe(ctx, in.source, l.Name)
 	if err == nil {
 		_, err = in.form(t, table.Form{})
 	}

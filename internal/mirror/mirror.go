@@ -73,7 +73,6 @@ type process struct {
 
 // Run mirrors the source to the target until ctx ends, or with Once until it is done.
 func Run(ctx context.Context, c Config) error {
-	c.Dial = c.writerDialer()
 	c.Monitor = cmp.Or(c.Monitor, &Monitor{})
 	p := &process{Config: c}
 	var retry wait.Backoff
@@ -113,13 +112,8 @@ func (p *process) resumes(ctx context.Context) bool {
 }
 
 func (p *process) attempt(ctx context.Context) error {
-	src, err := p.Dial(ctx)
-	if err != nil {
-		return err
-	}
-	defer src.Close()
-	p.Monitor.reach(src.Address, p.Progress)
-	c := &contender{process: p, source: src}
+	c := &contender{process: p}
+	defer c.hangUp()
 	if err := c.check(ctx); err != nil {
 		return err
 	}
@@ -129,7 +123,7 @@ func (p *process) attempt(ctx context.Context) error {
 		return err
 	}
 	defer term.end(ctx)
-	s := newSession(p.Config, src, term)
+	s := newSession(c, term)
 	s.resumed = func() { p.outage.End(p.Log, "resumed") }
 	if p.served = true; p.lost != nil {
 		p.lost.Log, s.log = s.log, p.lost
@@ -171,4 +165,17 @@ func Persist(ctx context.Context, log *slog.Logger, run func() error) error {
 			return err
 		}
 	}
+}
+
+// together overlaps the round trips of two jobs. It fails as if first had run first.
+func together(ctx context.Context, first, second func(context.Context) error) error {
+	aside, cancel := context.WithCancel(ctx)
+	defer cancel()
+	ended := make(chan error)
+	go func() { ended <- second(aside) }()
+	err := first(ctx)
+	if err != nil {
+		cancel()
+	}
+	return cmp.Or(err, <-ended)
 }

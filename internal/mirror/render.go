@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"freshet/internal/row"
 	"freshet/internal/source"
 	"freshet/internal/store"
 	"freshet/internal/table"
@@ -38,11 +37,6 @@ type Workshop struct {
 	Epoch   uint64
 	// Stamp returns a name that has not been used.
 	Stamp func(prefix string) string
-}
-
-// Describe returns a table with the key that the settings give it.
-func (s Settings) Describe(ctx context.Context, catalog source.Catalog, name row.Name) (source.Table, error) {
-	return describe(ctx, catalog, s, name)
 }
 
 // Refuse marks a fault as one of the table's own rows or columns.

@@ -63,19 +63,12 @@ func (f *follower) watchOutlets() {
 	}
 }
 
-// shown notes that the sink has shown the committed manifest.
-func (f *follower) shown() {
-	f.gauge.Show(f.outlets()[0], f.m.Revised())
-	f.gauge.Explain(f.outlets()[0], fault.Fault{})
-}
-
 // showing notes the outcome of a call that has the sink show the committed manifest.
 func (f *follower) showing(err error) error {
 	if err == nil {
-		f.shown()
-	} else {
-		f.gauge.Explain(f.outlets()[0], fault.Public(err))
+		f.gauge.Show(f.outlets()[0], f.m.Revised())
 	}
+	f.gauge.Explain(f.outlets()[0], fault.Public(err))
 	return err
 }
 

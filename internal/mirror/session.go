@@ -23,6 +23,7 @@ import (
 	"freshet/internal/mirror/journal"
 	"freshet/internal/row"
 	"freshet/internal/segment"
+	"freshet/internal/shape"
 	"freshet/internal/source"
 	"freshet/internal/store"
 	"freshet/internal/table"
@@ -41,6 +42,7 @@ type session struct {
 	feed      *feed.Feed
 	announcer *announce.Announcer // nil without Hive
 	source    *connect.Source
+	shaper    *shape.Shaper
 	log       cdc.Log
 	streams   cdc.Streams
 	journal   *journal.Journal
@@ -52,8 +54,8 @@ type session struct {
 	serial    atomic.Uint64
 	// goal is where the log ended when the session began.
 	goal source.Point
-	// chores bounds the small jobs that thousands of tables may have at once.
-	chores *semaphore.Weighted
+	// questions and chores bound the small jobs, on the source and on the target, that thousands of tables may have at once.
+	questions, chores limit
 	// turns bounds how often they publish, and with that the calls to the store and the files that it retains.
 	turns *rate.Limiter
 
@@ -72,7 +74,8 @@ type session struct {
 }
 
 const (
-	maxChores = 4
+	maxQuestions = 4
+	maxChores    = 16
 	// maxTurns is how many tables may publish in one --every interval.
 	maxTurns = 200
 )
@@ -80,16 +83,18 @@ const (
 // errDone ends the tasks of a session with Once.
 var errDone = errors.New("done")
 
-func newSession(c Config, src *connect.Source, t *term) *session {
+func newSession(winner *contender, t *term) *session {
+	c, src := winner.Config, winner.source
 	s := &session{
-		Config: c, term: t, source: src, log: src.Log(t.footer.Writer.Target), journal: journal.New(t.store, t.footer),
+		Config: c, term: t, source: src, shaper: winner.shaper, log: src.Log(t.footer.Writer.Target), journal: journal.New(t.store, t.footer),
 		rounds: newRounds(src.Snapshots(c.Readers()), c.Readers()), pace: snapshot.Limit(c.MaxReadRate),
-		chores: semaphore.NewWeighted(maxChores), turns: rate.NewLimiter(rate.Every(c.Every/maxTurns), maxTurns), followers: map[row.Name]*follower{},
+		questions: newLimit(maxQuestions), chores: newLimit(maxChores),
+		turns: rate.NewLimiter(rate.Every(c.Every/maxTurns), maxTurns), followers: map[row.Name]*follower{},
 	}
 	s.beat = make(chan struct{}, 1)
 	s.meter.Store(&reading{clock: segment.Clock{Polled: len(c.Poll.Column) > 0}})
 	s.streams.Befores = c.Feed.Brokers != nil
-	s.feed = feed.New(feed.Config{Writer: s.asWriter(), Settings: c.Feed, Storage: c.Storage, Read: s.rounds.read})
+	s.feed = feed.New(feed.Config{Writer: s.asWriter(), Settings: c.Feed, Storage: c.Storage, Read: s.rounds.read, Pace: s.pace})
 	s.engine = merge.NewEngine(t.store, path.Join(t.desk, "spill"), s.fileName, c.Memory/2)
 	s.sorter = merge.NewEngine(t.store, path.Join(t.desk, "sort"), s.fileName, c.Memory/4)
 	return s
@@ -146,7 +151,7 @@ func (s *session) start(ctx context.Context) error {
 	// 0; its entry keeps every segment until the journal knows which are needed.
 	s.journal.Open(0, []segment.Entry{{Segment: s.footer.Floor}}, nil)
 	s.tasks.Go(func() error { return s.keepBeating(ctx) })
-	state, err := target.Load(ctx, s.store)
+	state, err := target.LoadFrom(ctx, s.store, s.footer)
 	if err != nil {
 		return err
 	}
@@ -207,8 +212,10 @@ func (s *session) leave(ctx context.Context) error {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), exitTimeout)
 		defer cancel()
 	}
-	// Twice, since the segment before the last always stays: let it be an empty one.
-	for range 2 {
+	// The segment before the last always stays: let it be an empty one.
+	for empty := false; !empty; {
+		former, _ := s.journal.Newest()
+		empty = former.Last || !former.Changed.Equal(former.Written)
 		if err := s.commit(ctx, nil, 0, func(f *segment.Footer) { f.Last = true }); err != nil {
 			return err
 		}
@@ -216,11 +223,16 @@ func (s *session) leave(ctx context.Context) error {
 	return s.journal.Collect(ctx)
 }
 
-// chore runs a small job when there is room for it.
-func (s *session) chore(ctx context.Context, job func() error) error {
-	if err := s.chores.Acquire(ctx, 1); err != nil {
+// A limit bounds how many jobs run at once.
+type limit struct{ room *semaphore.Weighted }
+
+func newLimit(jobs int64) limit { return limit{semaphore.NewWeighted(jobs)} }
+
+// do runs a job when there is room for it.
+func (l limit) do(ctx context.Context, job func() error) error {
+	if err := l.room.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.chores.Release(1)
+	defer l.room.Release(1)
 	return job()
 }

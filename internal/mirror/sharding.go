@@ -38,7 +38,7 @@ func (c Config) storedTable(ctx context.Context, name row.Name) (*source.Table, 
 }
 
 // checkShards catches shards that would go unmirrored, or be kept twice. It gets all the source's tables.
-func (c *contender) checkShards(listings []source.Listing, mirrored []*table.Manifest) error {
+func (c *contender) checkShards(listings []source.Listing) error {
 	for _, l := range listings {
 		i := slices.IndexFunc(l.Shards, c.Has)
 		if i >= 0 && !c.Has(l.Name) && (source.Selection{Exclude: c.Exclude}).Has(l.Name) {
@@ -47,12 +47,12 @@ func (c *contender) checkShards(listings []source.Listing, mirrored []*table.Man
 		}
 	}
 	for _, rule := range c.Shards {
-		if len(mirrored) == 0 && !slices.ContainsFunc(listings, func(l source.Listing) bool { return source.Matches(rule.Into.String(), l.Name) }) {
+		if len(c.mirrored) == 0 && !slices.ContainsFunc(listings, func(l source.Listing) bool { return source.Matches(rule.Into.String(), l.Name) }) {
 			return fault.New(fmt.Sprintf("%s has no table that this user can see and --shards %s matches", c.source.Address, rule.Pattern),
 				"check its spelling; for shards in several MySQL databases, leave the database out of the address")
 		}
 	}
-	for _, m := range mirrored {
+	for _, m := range c.mirrored {
 		if m.Published == nil || !m.Published.Form.Keeps() || !c.Has(m.Name) {
 			continue
 		}
@@ -97,7 +97,7 @@ func (s *session) awaitListing(ctx context.Context) (err error) {
 			err = wait.Sleep(ctx, lockPoll)
 			continue
 		}
-		err = s.chore(ctx, func() error {
+		err = s.questions.do(ctx, func() error {
 			if s.listNumber.Load() <= begun {
 				return s.list(ctx)
 			}

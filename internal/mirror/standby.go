@@ -104,25 +104,28 @@ func (s *standby) judge(ctx context.Context, state *target.State, listings []sou
 	if err := json.Unmarshal(state.Footer.Writer.Settings, &theirs); err != nil {
 		return false, err
 	}
+	manifests := map[row.Name]*table.Manifest{}
+	for _, m := range state.Tables {
+		manifests[m.Name] = m
+	}
 	var left Unmirrored
 	for _, l := range listings {
-		i := slices.IndexFunc(state.Tables, func(m *table.Manifest) bool { return m.Name == l.Name })
-		switch {
+		switch m := manifests[l.Name]; {
 		case !s.Has(l.Name):
 		case !theirs.Has(l.Name):
 			left = append(left, unmirrored(l.Name, fault.Fault{
 				Cause: "the process that writes the target leaves it out", Cure: "add it to that process's --tables"}))
-		case i < 0:
+		case m == nil:
 			return false, nil
-		case state.Tables[i].Cure != "":
-			left = append(left, unmirrored(l.Name, fault.Fault{Cause: state.Tables[i].Cause, Cure: state.Tables[i].Cure}))
-		case state.Tables[i].State != table.Streaming:
+		case m.Cure != "":
+			left = append(left, unmirrored(l.Name, fault.Fault{Cause: m.Cause, Cure: m.Cure}))
+		case m.State != table.Streaming:
 			return false, nil
 		default:
-			if entries := state.Unapplied(state.Tables[i]); len(entries) > 0 && entries[0].Segment <= s.passed {
+			if entries := state.Unapplied(m); len(entries) > 0 && entries[0].Segment <= s.passed {
 				return false, nil
 			}
-			if shown, err := s.shown(ctx, state.Tables[i]); !shown {
+			if shown, err := s.shown(ctx, m); !shown {
 				return false, err
 			}
 		}

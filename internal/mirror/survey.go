@@ -34,10 +34,11 @@ func (s *session) keepSurveying(ctx context.Context) error {
 // survey gives every selected table a running follower, and hands out requests.
 func (s *session) survey(ctx context.Context) error {
 	last, _ := s.journal.Newest()
-	if err := s.list(ctx); err != nil {
+	var requests []*target.Request
+	err := together(ctx, s.list, func(ctx context.Context) (err error) {
+		requests, err = target.Requests(ctx, s.store)
 		return err
-	}
-	requests, err := target.Requests(ctx, s.store)
+	})
 	if err != nil {
 		return err
 	}

@@ -36,25 +36,28 @@ func Newest(ctx context.Context, st store.Store) (*segment.Footer, error) {
 
 // Load reads a target's state.
 func Load(ctx context.Context, st store.Store) (*State, error) {
-	for {
-		newest, err := Newest(ctx, st)
-		if err != nil {
-			return nil, err
-		}
-		footers, err := segment.Since(ctx, st, newest)
-		if errors.Is(err, fs.ErrNotExist) && moved(ctx, st, newest) {
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		// Manifests come last, so that none needs a segment that had already gone.
-		tables, err := table.LoadAll(ctx, st)
-		if err != nil {
-			return nil, err
-		}
-		return &State{Footer: newest, Tables: tables, Pending: pending(footers, tables)}, nil
+	newest, err := Newest(ctx, st)
+	if err != nil {
+		return nil, err
 	}
+	return LoadFrom(ctx, st, newest)
+}
+
+// LoadFrom is Load for one who has the newest footer already.
+func LoadFrom(ctx context.Context, st store.Store, newest *segment.Footer) (*State, error) {
+	footers, err := segment.Since(ctx, st, newest)
+	if errors.Is(err, fs.ErrNotExist) && moved(ctx, st, newest) {
+		return Load(ctx, st)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Manifests come last, so that none needs a segment that had already gone.
+	tables, err := table.LoadAll(ctx, st)
+	if err != nil {
+		return nil, err
+	}
+	return &State{Footer: newest, Tables: tables, Pending: pending(footers, tables)}, nil
 }
 
 func moved(ctx context.Context, st store.Store, from *segment.Footer) bool {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -357,6 +358,33 @@ func TestKafkaGetsWhatMasksAndFiltersLeave(t *testing.T) {
 			if strings.Contains(string(m.Value), `"rate":"`) {
 				t.Fatalf("a masked value in %.200s", m.Value)
 			}
+		}
+	})
+}
+
+func TestKafkaAloneFindsUnchangedValuesByAHashedKey(t *testing.T) {
+	onEach(t, available(servers.Postgres18), func(t *testing.T, kind servers.Kind) {
+		db := newDatabase(t, kind)
+		toasted(db, 20)
+		k := newTopics(db, servers.Kafka(t), "--format", "none", "--mask", "id:hash", "--mask-key-file", keyFile(t, maskKey))
+		k.once()
+		db.exec("UPDATE t SET n = id WHERE id > 15")
+		k.once()
+		rows, updates := k.images("t"), 0
+		for _, m := range k.mustConsume(k.topic("t")) {
+			var e struct {
+				Op    string
+				After struct {
+					N   int64
+					Pad string
+				}
+			}
+			if check(t, json.Unmarshal(m.Value, &e)); e.Op == "u" && e.After.Pad == rows[e.After.N].Pad {
+				updates++
+			}
+		}
+		if updates != 5 {
+			t.Errorf("%d of 5 updates have their row's value", updates)
 		}
 	})
 }

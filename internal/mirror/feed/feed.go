@@ -41,6 +41,8 @@ type Config struct {
 	Storage table.Storage
 	// Read calls use with a view of a table of the source.
 	Read func(ctx context.Context, t source.Table, use func(snapshot.View) error) error
+	// Pace keeps such reads to --max-read-rate.
+	Pace func(context.Context, *row.Batch) error
 }
 
 // A Feed is what outlasts one connection to the brokers. The cursors are not

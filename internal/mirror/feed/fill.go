@@ -24,7 +24,7 @@ const maxFills = 3
 // beginFill points the cursor at the mirror's published rows, as soon as those will do.
 func (t *topic) beginFill(ctx context.Context) (bool, error) {
 	p := t.pump
-	if err := t.checkOwner(); err != nil || p.fillsUnderWay() >= maxFills {
+	if err := t.checkOwner(); err != nil || p.underWay >= maxFills {
 		return false, err
 	}
 	a, pending := t.pump.published(t.table)
@@ -40,6 +40,7 @@ func (t *topic) beginFill(ctx context.Context) (bool, error) {
 	if p.fills[file] = a; err != nil {
 		return false, err
 	}
+	p.underWay++
 	t.reset(cursor{Stream: a.Stream, Request: a.Request, Segment: a.Next, Sweep: true, Fill: file})
 	if t.queue, t.from = pending, a.Next; len(pending) > 0 {
 		t.from = pending[len(pending)-1].Segment + 1

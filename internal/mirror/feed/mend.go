@@ -15,8 +15,12 @@ import (
 	"freshet/snapshot"
 )
 
-// maxWindow is more rows than any batch has.
-const maxWindow = 1 << 20
+const (
+	// maxWindow is more rows than any batch has.
+	maxWindow = 1 << 20
+	// searchBytes is the size of the splits in which a table is searched.
+	searchBytes = 32 << 20
+)
 
 // A mender gives values to the cells that some updates left unchanged. It looks
 // in the earlier changes, then in the mirror, and last in the source.
@@ -146,8 +150,7 @@ func (m *mender) searchSource(ctx context.Context, g *gaps) error {
 		}
 		t := manifest.Head().Table
 		err := m.feed.Read(ctx, t, func(view snapshot.View) error {
-			keys := g.openKeys().Convert(m.schema.Pick(m.schema.Key), t.Schema.Pick(t.Schema.Key))
-			err := view.Fetch(ctx, keys, func(b *row.Batch) error { return g.takeRows(b.Convert(t.Schema.Columns, m.schema.Columns)) })
+			err := m.searchView(ctx, g, view, t.Schema)
 			if err == nil {
 				_, err = view.Finish(ctx)
 			}
@@ -161,4 +164,24 @@ func (m *mender) searchSource(ctx context.Context, g *gaps) error {
 			return err
 		}
 	}
+}
+
+// searchView fetches the rows that have open gaps. A hashed key cannot be looked
+// up, so such a table is read until they are found. If it has really changed, that fails too.
+func (m *mender) searchView(ctx context.Context, g *gaps, view snapshot.View, schema row.Schema) error {
+	take := func(b *row.Batch) error {
+		if err := g.takeRows(b.Convert(schema.Columns, m.schema.Columns)); err != nil {
+			return err
+		}
+		return m.feed.Pace(ctx, b)
+	}
+	err := view.Fetch(ctx, g.openKeys().Convert(m.schema.Pick(m.schema.Key), schema.Pick(schema.Key)), take)
+	if !errors.Is(err, snapshot.ErrChanged) {
+		return err
+	}
+	splits, err := view.Plan(ctx, "", searchBytes)
+	for i := 0; i < len(splits) && err == nil && len(g.open) > 0; i++ {
+		err = view.Read(ctx, splits[i], take)
+	}
+	return err
 }

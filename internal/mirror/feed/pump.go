@@ -49,6 +49,8 @@ type pump struct {
 	topics   []*topic
 	byName   map[string]*topic
 	byStream map[uint64]*topic
+	// underWay counts the fills of this round.
+	underWay int
 
 	// block is the one that is being sent, and blockOf the writer whose columns it has.
 	block   *segment.Block
@@ -117,6 +119,7 @@ func (p *pump) run(ctx context.Context) (err error) {
 // round gives each topic one turn, and reports whether there is more to do before a commit.
 func (p *pump) round(ctx context.Context, last uint64) (busy bool, err error) {
 	p.welcome()
+	p.underWay = p.fillsUnderWay()
 	if err := p.scan(ctx, last); err != nil {
 		return false, err
 	}

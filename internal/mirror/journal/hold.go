@@ -41,13 +41,22 @@ func (h *hold) giveUp(bound uint64) uint64 {
 	return min(h.kept, bound)
 }
 
-// HoldAll keeps every segment that there is, until HoldFrom.
+// HoldAll keeps every segment that there is, until HoldFrom. Those below a gap are
+// of no use: a killed writer was removing them, or a deposed one has taken a free number.
 func (j *Journal) HoldAll(ctx context.Context) error {
 	numbers, err := segment.Series.Numbers(ctx, j.store)
-	if err == nil {
-		j.hold = &hold{kept: slices.Min(append(numbers, j.last.Number))}
+	if err != nil {
+		return err
 	}
-	return err
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.hold = &hold{kept: j.last.Floor}
+	for _, n := range slices.Backward(numbers) {
+		if n+1 == j.hold.kept {
+			j.hold.kept = n
+		}
+	}
+	return nil
 }
 
 // HoldFrom lets the segments below n go.

@@ -8,10 +8,15 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"freshet/internal/mirror/wait"
 	"freshet/internal/segment"
 	"freshet/internal/store"
 )
+
+// maxRemovals is how many segments are removed at once.
+const maxRemovals = 8
 
 // A Journal knows which entries each stream has yet to apply. It is safe for concurrent use.
 type Journal struct {
@@ -176,12 +181,17 @@ func (j *Journal) giveUp() uint64 {
 func (j *Journal) Collect(ctx context.Context) error {
 	bound := j.giveUp()
 	numbers, err := segment.Series.Numbers(ctx, j.store)
+	if err != nil {
+		return err
+	}
+	var removals errgroup.Group
+	removals.SetLimit(maxRemovals)
 	for _, n := range numbers {
-		if err == nil && n < bound {
-			err = j.store.Remove(ctx, segment.Series.Path(n))
+		if n < bound {
+			removals.Go(func() error { return j.store.Remove(ctx, segment.Series.Path(n)) })
 		}
 	}
-	return err
+	return removals.Wait()
 }
 
 // Broken reports that an entry has ended the stream.
