@@ -61,19 +61,11 @@ func byKind(t row.Type, c Column) codec {
 }
 
 func integer(s schema) codec {
-	return codec{s, func(w *writer, b []byte) bool { w.long(signed(b)); return true }}
+	return codec{s, func(w *writer, b []byte) bool { w.long(row.Signed(b)); return true }}
 }
 
 func text(s schema) codec {
 	return codec{s, func(w *writer, b []byte) bool { w.text(b); return true }}
-}
-
-// signed reads an integer of four bytes, or the low eight of a longer one.
-func signed(b []byte) int64 {
-	if len(b) == 4 {
-		return int64(int32(binary.LittleEndian.Uint32(b)))
-	}
-	return int64(binary.LittleEndian.Uint64(b))
 }
 
 func double(b []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(b)) }

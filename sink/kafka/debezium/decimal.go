@@ -2,8 +2,11 @@ package debezium
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strconv"
+
+	"freshet/internal/row"
 )
 
 const decimalName = "org.apache.kafka.connect.data.Decimal"
@@ -23,16 +26,8 @@ func decimal(precision, scale int) schema {
 func writeDecimal(w *writer, littleEndian []byte) bool {
 	w.scratch = append(w.scratch[:0], littleEndian...)
 	slices.Reverse(w.scratch)
-	w.bytes(shortest(w.scratch))
+	w.bytes(row.Shortest(w.scratch))
 	return true
-}
-
-// shortest drops the leading bytes of a number in two's complement that only repeat its sign.
-func shortest(b []byte) []byte {
-	for len(b) > 1 && b[0] == byte(int8(b[1])>>7) {
-		b = b[1:]
-	}
-	return b
 }
 
 // printedDecimal is for numbers that the mirror holds as text, with all the digits of their scale.
@@ -56,24 +51,42 @@ func writeVariableDecimal(w *writer, b []byte) bool {
 
 // writeUnscaled writes the integer that b's digits make, whatever stands between them. NaN and the infinities have none.
 func writeUnscaled(w *writer, b []byte) (finite bool) {
-	n := w.number.SetInt64(0)
+	n, negative := w.number.SetInt64(0), false
+	last, unit := int64(0), int64(1) // the digits that are not yet in n, and ten to the power of their count
 	for _, c := range b {
-		if c-'0' <= 9 {
-			finite = true
-			w.step.Lsh(n, 3)
-			n.Lsh(n, 1).Add(n, &w.step).Add(n, w.step.SetInt64(int64(c-'0')))
+		if c-'0' > 9 {
+			negative = negative || c == '-' || c == '(' // money may show its sign by brackets
+			continue
 		}
+		if unit == 1e18 {
+			w.carry(last, unit)
+			last, unit = 0, 1
+		}
+		last, unit = 10*last+int64(c-'0'), 10*unit
 	}
-	// Money may show its sign by brackets.
-	negative := bytes.ContainsAny(b, "-(") && n.Sign() != 0
+	if n.Sign() == 0 {
+		if negative {
+			last = -last
+		}
+		w.scratch = binary.BigEndian.AppendUint64(w.scratch[:0], uint64(last))
+		w.bytes(row.Shortest(w.scratch))
+		return unit > 1
+	}
 	if negative {
-		n.Sub(n, w.step.SetInt64(1))
+		last-- // the complement of one less
 	}
+	w.carry(last, unit)
 	size := n.BitLen()/8 + 1
 	w.scratch = n.FillBytes(slices.Grow(w.scratch[:0], size)[:size])
 	for i := 0; negative && i < size; i++ {
 		w.scratch[i] = ^w.scratch[i]
 	}
 	w.bytes(w.scratch)
-	return finite
+	return true
+}
+
+// carry appends digits to w.number.
+func (w *writer) carry(digits, unit int64) {
+	w.product.Mul(&w.number, w.step.SetInt64(unit))
+	w.number.Add(&w.product, w.step.SetInt64(digits))
 }

@@ -52,10 +52,7 @@ type Encoder struct {
 	keyStart, valueStart []byte
 	end                  string
 
-	source    schema
-	constants map[string]string
-	file      string
-	fileStart source.Point
+	source sourceBlock
 	// origin and stamp are the parts of the envelope before and after its operation, as At left them.
 	origin, stamp []byte
 }
@@ -76,9 +73,10 @@ func NewEncoder(t Table, o Options) *Encoder {
 	if isPostgres(o.Source) {
 		connector, database, codecOf = "postgresql", strings.Join(o.Source.Databases, ","), postgresCodec
 	}
-	e := &Encoder{writer: writer{avro: o.Format == Avro}, source: sourceSchema(connector), constants: map[string]string{
+	e, origin := &Encoder{writer: writer{avro: o.Format == Avro}}, sourceSchema(connector)
+	e.source = newSourceBlock(origin, map[string]string{
 		"version": version, "connector": connector, "name": o.Server, "db": database, "schema": t.Name.Namespace, "table": t.Name.Table,
-	}}
+	}, e.avro)
 	for i, c := range t.Schema.Columns {
 		f := field{codec: codecOf(c.Type, t.Columns[i]), column: i}
 		if f.schema = f.as(c.Name, !t.Columns[i].Required); t.Columns[i].Generated {
@@ -89,7 +87,7 @@ func NewEncoder(t Table, o Options) *Encoder {
 	for _, i := range t.Schema.Key {
 		e.key = append(e.key, e.columns[i])
 	}
-	e.keySchema, e.envelope = structOf(o.Topic+".Key", e.key), envelope(o.Topic, structOf(o.Topic+".Value", e.columns), e.source)
+	e.keySchema, e.envelope = structOf(o.Topic+".Key", e.key), envelope(o.Topic, structOf(o.Topic+".Value", e.columns), origin)
 	if o.Format == JSONWithSchemas {
 		wrap := func(s schema) []byte { return []byte(`{"schema":` + s.json() + `,"payload":`) }
 		e.keyStart, e.valueStart, e.end = wrap(e.keySchema), wrap(e.envelope), "}"
@@ -149,13 +147,12 @@ func (e *Encoder) UseIDs(key, value int) {
 func (e *Encoder) At(o Origin, now time.Time) {
 	e.out = e.origin[:0]
 	e.mark(`,"source":`)
-	e.writeSource(&e.writer, o)
+	e.source.write(&e.writer, o)
 	e.either(`,"transaction":null,"op":`, 0)
 	e.origin, e.out = e.out, e.stamp[:0]
 	for i, name := range [...]string{`,"ts_ms":`, `,"ts_us":`, `,"ts_ns":`} {
 		e.mark(name)
-		e.present()
-		e.long(now.UnixNano() / [...]int64{1e6, 1e3, 1}[i])
+		e.optionalLong(now.UnixNano()/[...]int64{1e6, 1e3, 1}[i], true)
 	}
 	e.mark("}")
 	e.stamp = append(e.out, e.end...)

@@ -1,6 +1,8 @@
 package debezium
 
 import (
+	"math/big"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,6 +68,23 @@ func TestNoValueAllocates(t *testing.T) {
 		})
 		if allocations > 0 {
 			t.Errorf("%s: %v allocations for a change", format, allocations)
+		}
+	}
+}
+
+func TestUnscaledNumbersOfEveryLength(t *testing.T) {
+	for digits := range 60 {
+		for _, text := range []string{"9" + strings.Repeat("9", digits), "-128" + strings.Repeat("0", digits), "-0." + strings.Repeat("0", digits)} {
+			w := &writer{avro: true}
+			writeUnscaled(w, []byte(text))
+			number := w.out[1:] // past its length
+			got := new(big.Int).SetBytes(number)
+			if number[0] >= 0x80 {
+				got.Sub(got, new(big.Int).Lsh(big.NewInt(1), uint(8*len(number))))
+			}
+			if want, _ := new(big.Int).SetString(strings.ReplaceAll(text, ".", ""), 10); got.Cmp(want) != 0 || len(row.Shortest(number)) != len(number) {
+				t.Errorf("%s is %x", text, number)
+			}
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+
+	"freshet/internal/row"
 )
 
 var (
@@ -28,25 +30,21 @@ func writeGeometry(w *writer, b []byte) bool {
 	}
 	w.mark(`{"wkb":`)
 	w.bytes(b[sridBytes:])
-	writeSRID(w, signed(b[:sridBytes]))
+	writeSRID(w, row.Signed(b[:sridBytes]))
 	w.either(`,"extensions":null}`, 0)
 	return true
 }
 
 func writeSRID(w *writer, srid int64) {
-	if w.mark(`,"srid":`); srid == 0 {
-		w.null()
-	} else {
-		w.present()
-		w.long(srid)
-	}
+	w.mark(`,"srid":`)
+	w.optionalLong(srid, srid != 0)
 }
 
 func writeStoredPoint(w *writer, b []byte) bool {
 	if len(b) != sridBytes+pointBytes {
 		return false
 	}
-	writePoint(w, b[sridBytes:], signed(b[:sridBytes]))
+	writePoint(w, b[sridBytes:], row.Signed(b[:sridBytes]))
 	return true
 }
 

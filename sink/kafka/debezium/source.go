@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"freshet/internal/mysql"
+	"freshet/internal/row"
 	"freshet/internal/source"
 )
 
@@ -51,62 +52,73 @@ func sourceSchema(connector string) schema {
 	}, own...)...)
 }
 
-// writeSource writes the envelope's source block. What we do not know of it is absent.
-func (e *Encoder) writeSource(w *writer, o Origin) {
-	for i := range e.source.parts {
-		field := &e.source.parts[i]
-		w.field(&e.source, i)
-		number, isNumber := o.number(field.field)
-		isText := !isNumber && e.sourceText(w, field.field, o)
-		if field.optional && (isNumber || isText) {
-			w.present()
-		}
-		switch {
-		case isNumber:
-			w.long(number)
-		case isText:
-			w.text(w.scratch)
-		default:
-			w.absent(field)
+// A sourceBlock writes the envelope's source, which changes with each transaction. Most of it is encoded just once.
+type sourceBlock struct {
+	parts []sourcePart
+	end   []byte
+}
+
+// A sourcePart is a field that depends on the origin, and all that comes before it.
+type sourcePart struct {
+	before []byte
+	write  func(w *writer, o Origin)
+}
+
+// newSourceBlock takes the text of the fields that never change. What we do not know is absent.
+func newSourceBlock(s schema, constants map[string]string, avro bool) (b sourceBlock) {
+	w, varying := &writer{avro: avro}, varyingFields(constants["connector"])
+	for i, f := range s.parts {
+		w.field(&s, i)
+		if write := varying[f.field]; write != nil {
+			b.parts, w.out = append(b.parts, sourcePart{w.out, write}), nil
+		} else if constant, known := constants[f.field]; known {
+			c := text(f)
+			c.put(w, row.Value, []byte(constant))
+		} else {
+			w.absent(&f)
 		}
 	}
 	w.mark("}")
+	b.end = w.out
+	return b
 }
 
-func (o Origin) number(field string) (int64, bool) {
-	switch field {
-	case "ts_ms":
-		return o.Time / 1000, true
-	case "ts_us":
-		return o.Time, true
-	case "ts_ns":
-		return o.Time * 1000, true
-	case "txId":
-		return int64(o.ID), !o.Copied
-	case "lsn":
-		return int64(o.Point), true
-	case "pos":
-		return int64(mysql.Offset(o.Point)), true
-	default:
-		return 0, false
+func (b *sourceBlock) write(w *writer, o Origin) {
+	for _, part := range b.parts {
+		w.out = append(w.out, part.before...)
+		part.write(w, o)
 	}
+	w.out = append(w.out, b.end...)
 }
 
-// sourceText puts a field's text in w.scratch, if it has one.
-func (e *Encoder) sourceText(w *writer, field string, o Origin) bool {
-	constant, known := e.constants[field]
-	switch w.scratch = append(w.scratch[:0], constant...); {
-	case field == "snapshot":
-		w.scratch = strconv.AppendBool(w.scratch, o.Copied)
-	case field == "sequence" && e.constants["connector"] == "postgresql":
-		w.scratch = append(strconv.AppendUint(append(w.scratch, `[null,"`...), uint64(o.Point), 10), `"]`...)
-	case field == "file":
-		if start := o.Point - source.Point(mysql.Offset(o.Point)); e.file == "" || start != e.fileStart {
-			e.file, e.fileStart = mysql.FileOf(o.Point, o.File), start
+func varyingFields(connector string) map[string]func(*writer, Origin) {
+	var file []byte
+	var fileStart source.Point
+	fields := map[string]func(*writer, Origin){
+		"ts_ms": func(w *writer, o Origin) { w.long(o.Time / 1000) },
+		"ts_us": func(w *writer, o Origin) { w.optionalLong(o.Time, true) },
+		"ts_ns": func(w *writer, o Origin) { w.optionalLong(o.Time*1000, true) },
+		"txId":  func(w *writer, o Origin) { w.optionalLong(int64(o.ID), !o.Copied) },
+		"lsn":   func(w *writer, o Origin) { w.optionalLong(int64(o.Point), true) },
+		"pos":   func(w *writer, o Origin) { w.long(int64(mysql.Offset(o.Point))) },
+		"snapshot": func(w *writer, o Origin) {
+			w.scratch = strconv.AppendBool(w.scratch[:0], o.Copied)
+			w.present()
+			w.text(w.scratch)
+		},
+		"file": func(w *writer, o Origin) {
+			if start := o.Point - source.Point(mysql.Offset(o.Point)); len(file) == 0 || start != fileStart {
+				file, fileStart = []byte(mysql.FileOf(o.Point, o.File)), start
+			}
+			w.text(file)
+		},
+	}
+	if connector == "postgresql" {
+		fields["sequence"] = func(w *writer, o Origin) {
+			w.scratch = append(strconv.AppendUint(append(w.scratch[:0], `[null,"`...), uint64(o.Point), 10), `"]`...)
+			w.present()
+			w.text(w.scratch)
 		}
-		w.scratch = append(w.scratch, e.file...)
-	default:
-		return known
 	}
-	return true
+	return fields
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"time"
+
+	"freshet/internal/row"
 )
 
 const (
@@ -23,7 +25,7 @@ func timestamp(digits int) codec {
 		s, unit, first, last = named("int64", "time.Timestamp"), 1000, firstMilli, lastMilli
 	}
 	return codec{s, func(w *writer, b []byte) bool {
-		switch micros := signed(b); micros {
+		switch micros := row.Signed(b); micros {
 		case math.MaxInt64:
 			w.long(last)
 		case -math.MaxInt64:
@@ -37,7 +39,7 @@ func timestamp(digits int) codec {
 
 func instant(digits int) codec {
 	return codec{schema{kind: "string", name: zonedName, version: 1}, func(w *writer, b []byte) bool {
-		w.scratch = appendInstant(w.scratch[:0], signed(b), digits)
+		w.scratch = appendInstant(w.scratch[:0], row.Signed(b), digits)
 		w.text(w.scratch)
 		return true
 	}}

@@ -1,14 +1,14 @@
 package debezium
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/binary"
 	"math"
 	"math/big"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"freshet/internal/record"
 )
 
 // A writer appends values to out, as JSON or as Avro.
@@ -16,8 +16,8 @@ type writer struct {
 	avro bool
 	out  []byte
 	// Room to work in, so that no value allocates.
-	scratch, item []byte
-	number, step  big.Int
+	scratch, item         []byte
+	number, product, step big.Int
 }
 
 // mark appends punctuation, of which Avro has none.
@@ -51,14 +51,25 @@ func (w *writer) long(x int64) {
 	if w.avro {
 		w.out = binary.AppendVarint(w.out, x)
 	} else {
-		w.out = strconv.AppendInt(w.out, x, 10)
+		w.out = record.AppendInt(w.out, x)
+	}
+}
+
+func (w *writer) optionalLong(x int64, known bool) {
+	if known {
+		w.present()
+		w.long(x)
+	} else {
+		w.null()
 	}
 }
 
 func (w *writer) float(x float64, bits int) {
 	switch {
+	case !w.avro && (math.IsNaN(x) || math.IsInf(x, 0)):
+		w.out = append(record.AppendFloat(append(w.out, '"'), x, bits), '"')
 	case !w.avro:
-		w.out = appendJavaFloat(w.out, x, bits)
+		w.out = record.AppendFloat(w.out, x, bits)
 	case bits == 32:
 		w.out = binary.LittleEndian.AppendUint32(w.out, math.Float32bits(float32(x)))
 	default:
@@ -131,32 +142,6 @@ func (w *writer) field(s *schema, i int) {
 	}
 	w.mark(s.parts[i].field)
 	w.mark(`":`)
-}
-
-// appendJavaFloat prints as Double.toString does.
-func appendJavaFloat(dst []byte, x float64, bits int) []byte {
-	switch {
-	case math.IsNaN(x):
-		return append(dst, `"NaN"`...)
-	case math.IsInf(x, 1):
-		return append(dst, `"Infinity"`...)
-	case math.IsInf(x, -1):
-		return append(dst, `"-Infinity"`...)
-	}
-	format := byte('f')
-	if size := math.Abs(x); size != 0 && (size < 1e-3 || size >= 1e7) {
-		format = 'E'
-	}
-	var room [32]byte
-	digits, exponent, scientific := bytes.Cut(strconv.AppendFloat(room[:0], x, format, -1, bits), []byte("E"))
-	if dst = append(dst, digits...); bytes.IndexByte(digits, '.') < 0 {
-		dst = append(dst, ".0"...)
-	}
-	if !scientific {
-		return dst
-	}
-	power, _ := leadingNumber(exponent)
-	return strconv.AppendInt(append(dst, 'E'), power, 10)
 }
 
 // escapes holds the letter that follows the backslash, for each byte that Jackson escapes.
