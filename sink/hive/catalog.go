@@ -7,6 +7,9 @@ import (
 	hms "github.com/beltran/gohive/hive_metastore"
 )
 
+// KeepStatistics stops the metastore from listing a folder, and from replacing our counts with what it finds.
+var KeepStatistics = &hms.EnvironmentContext{Properties: map[string]string{"DO_NOT_UPDATE_STATS": "true"}}
+
 // Table returns a table or a view, or nil if there is none.
 func (c *Client) Table(ctx context.Context, name Name) (t *hms.Table, err error) {
 	err = c.Do(ctx, func(api *hms.ThriftHiveMetastoreClient) error {
@@ -53,7 +56,7 @@ func (c *Client) ensureDatabase(ctx context.Context, api *hms.ThriftHiveMetastor
 		Name: name, LocationUri: strings.TrimSuffix(warehouse.LocationUri, "/") + "/" + name + ".db",
 		OwnerName: new(c.User()), OwnerType: new(hms.PrincipalType_USER),
 	})
-	if IsTaken(err) {
+	if isTaken(err) {
 		return nil
 	}
 	return err
@@ -70,8 +73,8 @@ func Location(url string) string {
 	return url
 }
 
-// ParquetStorage describes a folder of Parquet files.
-func ParquetStorage(columns []*hms.FieldSchema, location string) *hms.StorageDescriptor {
+// parquetStorage describes a folder of Parquet files.
+func parquetStorage(columns []*hms.FieldSchema, location string) *hms.StorageDescriptor {
 	const parquet = "org.apache.hadoop.hive.ql.io.parquet."
 	return &hms.StorageDescriptor{
 		Cols: columns, Location: location, NumBuckets: -1,

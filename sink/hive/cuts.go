@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 
+	hms "github.com/beltran/gohive/hive_metastore"
+
 	"freshet/internal/row"
 	"freshet/internal/source"
 	"freshet/internal/table"
@@ -46,18 +48,17 @@ func (c *Cuts) Show(ctx context.Context, cuts []table.Cut, comments *source.Comm
 	if found == nil || !sameFields(found.PartitionKeys, want.PartitionKeys) {
 		return (&Mirror{Owner: c.Owner, Name: c.Name}).replace(ctx, want, found, partitions)
 	}
-	listed, err := c.Client.partitions(ctx, found)
-	if err != nil {
-		return err
-	}
 	added, reshaped, gone := maps.Clone(partitions), map[string]folder{}, []string{}
-	for _, p := range listed {
+	err = c.Client.eachPartition(ctx, found, func(p *hms.Partition) {
 		name := p.Values[0]
 		if f, stays := partitions[name]; !stays {
 			gone = append(gone, name)
 		} else if delete(added, name); !sameFields(p.Sd.Cols, want.Sd.Cols) {
 			reshaped[name] = f
 		}
+	})
+	if err != nil {
+		return err
 	}
 	if err := c.Client.dropPartitions(ctx, found, gone); err != nil {
 		return err

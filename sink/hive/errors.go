@@ -47,8 +47,8 @@ func IsMissing(err error) bool {
 	return is
 }
 
-// IsTaken reports the metastore's answer that such an object exists already.
-func IsTaken(err error) bool {
+// isTaken reports the metastore's answer that such an object exists already.
+func isTaken(err error) bool {
 	_, is := errors.AsType[*hms.AlreadyExistsException](err)
 	return is
 }

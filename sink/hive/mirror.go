@@ -151,11 +151,8 @@ func (m *Mirror) takeLocations(ctx context.Context, t *hms.Table) (map[string]st
 	if m.locations = nil; locations != nil {
 		return locations, nil
 	}
-	list, err := m.Client.partitions(ctx, t)
-	locations = make(map[string]string, len(list))
-	for _, p := range list {
-		locations[p.Values[0]] = p.Sd.Location
-	}
+	locations = map[string]string{}
+	err := m.Client.eachPartition(ctx, t, func(p *hms.Partition) { locations[p.Values[0]] = p.Sd.Location })
 	return locations, err
 }
 

@@ -17,8 +17,8 @@ type Name struct{ Database, Table string }
 
 func (n Name) String() string { return n.Database + "." + n.Table }
 
-// Quoted returns the name as HiveQL and Spark SQL spell it.
-func (n Name) Quoted() string { return Quote(n.Database) + "." + Quote(n.Table) }
+// quoted returns the name as HiveQL and Spark SQL spell it.
+func (n Name) quoted() string { return Quote(n.Database) + "." + Quote(n.Table) }
 
 // Quote makes an identifier of any text.
 func Quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

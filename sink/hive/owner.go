@@ -94,7 +94,7 @@ func (o *Owner) shownSince(ctx context.Context, name Name) (time.Time, error) {
 func (o *Owner) define(name Name, s shape, location string) *hms.Table {
 	t := hms.NewTable()
 	t.DbName, t.TableName, t.TableType = name.Database, name.Table, "EXTERNAL_TABLE"
-	t.Sd, t.PartitionKeys = ParquetStorage(fields(s.columns), location), fields(s.key)
+	t.Sd, t.PartitionKeys = parquetStorage(fields(s.columns), location), fields(s.key)
 	t.Parameters = map[string]string{
 		"EXTERNAL": "TRUE", folderKey: o.folder(), sourceKey: o.Source.String(), writerKey: fmt.Sprint(o.Target, " ", o.Epoch),
 	}
@@ -117,13 +117,13 @@ func (o *Owner) put(ctx context.Context, want, found *hms.Table) error {
 	}
 	return o.Client.Do(ctx, func(api *hms.ThriftHiveMetastoreClient) error {
 		if found != nil {
-			return api.AlterTableWithEnvironmentContext(ctx, found.DbName, found.TableName, amend(found, want), keepStatistics)
+			return api.AlterTableWithEnvironmentContext(ctx, found.DbName, found.TableName, amend(found, want), KeepStatistics)
 		}
 		if err := o.Client.ensureDatabase(ctx, api, want.DbName); err != nil {
 			return err
 		}
 		want.Owner = o.Client.User()
-		return api.CreateTableWithEnvironmentContext(ctx, want, keepStatistics)
+		return api.CreateTableWithEnvironmentContext(ctx, want, KeepStatistics)
 	})
 }
 
@@ -136,9 +136,6 @@ func (o *Owner) drop(ctx context.Context, t *hms.Table) error {
 		return api.DropTable(ctx, t.DbName, t.TableName, false)
 	})
 }
-
-// keepStatistics stops the metastore from replacing our counts with a listing of the folder.
-var keepStatistics = &hms.EnvironmentContext{Properties: map[string]string{"DO_NOT_UPDATE_STATS": "true"}}
 
 // stale begins the properties that describe a table's former state. Hive
 // answers count(*) from statistics that ANALYZE has marked as accurate.

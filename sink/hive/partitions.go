@@ -13,12 +13,33 @@ import (
 // partitionBatch bounds the calls that need not be a single step.
 const partitionBatch = 500
 
-func (c *Client) partitions(ctx context.Context, t *hms.Table) (list []*hms.Partition, err error) {
+func (c *Client) partitionNames(ctx context.Context, t *hms.Table) (names []string, err error) {
 	err = c.Do(ctx, func(api *hms.ThriftHiveMetastoreClient) error {
-		list, err = api.GetPartitions(ctx, t.DbName, t.TableName, -1)
+		names, err = api.GetPartitionNames(ctx, t.DbName, t.TableName, -1)
 		return err
 	})
-	return list, err
+	return names, err
+}
+
+// eachPartition visits a table's partitions a batch at a time, since each comes with all the columns.
+func (c *Client) eachPartition(ctx context.Context, t *hms.Table, visit func(*hms.Partition)) error {
+	names, err := c.partitionNames(ctx, t)
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(names, partitionBatch) {
+		err := c.Do(ctx, func(api *hms.ThriftHiveMetastoreClient) error {
+			list, err := api.GetPartitionsByNames(ctx, t.DbName, t.TableName, batch)
+			for _, p := range list {
+				visit(p)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // partitionsOf describes folders, by the value of their partition, as partitions of t.
@@ -27,7 +48,7 @@ func partitionsOf(t *hms.Table, folders map[string]folder) []*hms.Partition {
 	for _, value := range slices.Sorted(maps.Keys(folders)) {
 		p := hms.NewPartition()
 		p.DbName, p.TableName, p.Values, p.Parameters = t.DbName, t.TableName, []string{value}, folders[value].statistics()
-		p.Sd = ParquetStorage(t.Sd.Cols, folders[value].location)
+		p.Sd = parquetStorage(t.Sd.Cols, folders[value].location)
 		list = append(list, p)
 	}
 	return list
@@ -52,7 +73,7 @@ func (c *Client) alterPartitions(ctx context.Context, t *hms.Table, folders map[
 		return nil
 	}
 	return c.Do(ctx, func(api *hms.ThriftHiveMetastoreClient) error {
-		return api.AlterPartitionsWithEnvironmentContext(ctx, t.DbName, t.TableName, partitionsOf(t, folders), keepStatistics)
+		return api.AlterPartitionsWithEnvironmentContext(ctx, t.DbName, t.TableName, partitionsOf(t, folders), KeepStatistics)
 	})
 }
 

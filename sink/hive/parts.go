@@ -46,40 +46,35 @@ type parts struct {
 // loadParts takes over a table from earlier writers. The view had left one
 // writer's partitions by the time that the next added its first.
 func (c *Client) loadParts(ctx context.Context, t *hms.Table) (*parts, error) {
-	list, err := c.partitions(ctx, t)
-	began := map[uint64]int32{}
-	for _, p := range list {
+	loaded, began := &parts{table: t, idle: map[string]time.Time{}}, map[uint64]int32{}
+	err := c.eachPartition(ctx, t, func(p *hms.Partition) {
 		epoch := epochOf(p.Values[0])
-		began[epoch] = min(cmp.Or(began[epoch], p.CreateTime), p.CreateTime)
-	}
-	loaded := &parts{table: t, idle: map[string]time.Time{}}
-	for _, p := range list {
-		var idle time.Time
+		loaded.idle[p.Values[0]], began[epoch] = time.Time{}, min(cmp.Or(began[epoch], p.CreateTime), p.CreateTime)
+	})
+	for key, idle := range loaded.idle {
 		for epoch, seconds := range began {
-			if at := time.Unix(int64(seconds)+1, 0); epoch > epochOf(p.Values[0]) && (idle.IsZero() || at.Before(idle)) {
+			if at := time.Unix(int64(seconds)+1, 0); epoch > epochOf(key) && (idle.IsZero() || at.Before(idle)) {
 				idle = at
 			}
 		}
-		loaded.idle[p.Values[0]] = idle
+		loaded.idle[key] = idle
 	}
 	return loaded, err
 }
 
 // check corrects the list of partitions, after a call whose outcome is unknown or in case someone has dropped one.
 func (p *parts) check(ctx context.Context, c *Client) error {
-	return c.Do(ctx, func(api *hms.ThriftHiveMetastoreClient) error {
-		names, err := api.GetPartitionNames(ctx, p.table.DbName, p.table.TableName, -1)
-		if err != nil {
-			return err
-		}
-		known := p.idle
-		p.idle = make(map[string]time.Time, len(names))
-		for _, name := range names {
-			_, key, _ := strings.Cut(name, "=")
-			p.idle[key] = known[key]
-		}
-		return nil
-	})
+	names, err := c.partitionNames(ctx, p.table)
+	if err != nil {
+		return err
+	}
+	known := p.idle
+	p.idle = make(map[string]time.Time, len(names))
+	for _, name := range names {
+		_, key, _ := strings.Cut(name, "=")
+		p.idle[key] = known[key]
+	}
+	return nil
 }
 
 // add registers those of the folders that are new.

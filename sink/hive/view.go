@@ -36,14 +36,14 @@ func (q query) String() string {
 }
 
 func (q query) selectFrom(condition string) string {
-	return fmt.Sprintf("SELECT %s FROM %s p WHERE %s", list("p.%s", ", ", q.schema.Columns), q.parts.Quoted(), condition)
+	return fmt.Sprintf("SELECT %s FROM %s p WHERE %s", list("p.%s", ", ", q.schema.Columns), q.parts.quoted(), condition)
 }
 
 // unchanged selects the base's rows whose keys are in no layer.
 func (q query) unchanged() string {
 	key := q.schema.Pick(q.schema.Key)
 	return fmt.Sprintf("SELECT %s FROM %s p\nLEFT OUTER JOIN (SELECT %s FROM %[2]s p WHERE %[4]s) c ON %[5]s\nWHERE %[6]s AND %[7]s",
-		list("p.%s", ", ", q.schema.Columns), q.parts.Quoted(), list("p.%s", ", ", key), q.inLayers(),
+		list("p.%s", ", ", q.schema.Columns), q.parts.quoted(), list("p.%s", ", ", key), q.inLayers(),
 		list("p.%[1]s = c.%[1]s", " AND ", key), q.inBase(), list("c.%s IS NULL", "", key[:1]))
 }
 
@@ -53,7 +53,7 @@ func (q query) newest() string {
 	columns := list("p.%s", ", ", q.schema.Columns)
 	return fmt.Sprintf("SELECT %[1]s FROM (\nSELECT %[1]s, p.%[2]s, row_number() OVER (PARTITION BY %[3]s ORDER BY p.%[4]s DESC) AS %[5]s\n"+
 		"FROM %[6]s p WHERE %[7]s) p\nWHERE p.%[5]s = 1 AND NOT p.%[2]s",
-		columns, Quote(table.Removed.Name), list("p.%s", ", ", q.schema.Pick(q.schema.Key)), Quote(partKey), rank, q.parts.Quoted(), q.inLayers())
+		columns, Quote(table.Removed.Name), list("p.%s", ", ", q.schema.Pick(q.schema.Key)), Quote(partKey), rank, q.parts.quoted(), q.inLayers())
 }
 
 // list formats the quoted name of each column.

@@ -104,7 +104,7 @@ func (c Folders) newest(ctx context.Context, name row.Name) (version int, err er
 // Commit writes the next number, and then the hint.
 func (c Folders) Commit(ctx context.Context, name row.Name, _, next *Metadata) (*Metadata, error) {
 	next.version++
-	next.dropUnusedSchemas()
+	next.dropUnused()
 	data, err := json.Marshal(next)
 	if err != nil {
 		return nil, err

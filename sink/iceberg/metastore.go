@@ -72,9 +72,7 @@ func (c Metastore) point(ctx context.Context, name row.Name, meta *Metadata) err
 	t.Parameters["previous_metadata_location"] = t.Parameters[pointerKey]
 	describe(t, meta, pointer)
 	return c.Client.Do(ctx, func(api *hms.ThriftHiveMetastoreClient) error {
-		// Or the metastore would list the table's folder at every commit.
-		quick := &hms.EnvironmentContext{Properties: map[string]string{"DO_NOT_UPDATE_STATS": "true"}}
-		return api.AlterTableWithEnvironmentContext(ctx, known.Database, known.Table, t, quick)
+		return api.AlterTableWithEnvironmentContext(ctx, known.Database, known.Table, t, hive.KeepStatistics)
 	})
 }
 

@@ -3,8 +3,6 @@ package iceberg
 import (
 	"encoding/binary"
 	"math"
-	"regexp"
-	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -18,46 +16,6 @@ const (
 	// lastDay is the day of the greatest timestamp, which stands for infinity.
 	lastDay = math.MaxInt64 / (secondsPerDay * 1_000_000)
 )
-
-var transforms = map[row.Unit]iceberg.Transform{
-	row.Whole: iceberg.IdentityTransform{}, row.Day: iceberg.DayTransform{}, row.Month: iceberg.MonthTransform{},
-}
-
-// useSpec makes s's partitioning the default. It gets its ID as a REST catalog would give it.
-func (m *Metadata) useSpec(s row.Schema) {
-	var fields []iceberg.PartitionField
-	if p := s.Partition; p != nil {
-		fields = append(fields, iceberg.PartitionField{
-			SourceIDs: []int{s.Columns[p.Column].ID}, FieldID: m.LastPartitionID + 1, Name: partitionName(s), Transform: transforms[p.Unit],
-		})
-	}
-	id := 0
-	for _, known := range m.Specs {
-		if known.NumFields() == len(fields) && (fields == nil || sameField(known.Field(0), fields[0])) {
-			m.SpecID = known.ID()
-			return
-		}
-		id = max(id, known.ID()+1)
-	}
-	m.LastPartitionID += len(fields)
-	m.SpecID, m.Specs = id, append(m.Specs, iceberg.NewPartitionSpecID(id, fields...))
-}
-
-func sameField(a, b iceberg.PartitionField) bool {
-	return slices.Equal(a.SourceIDs, b.SourceIDs) && a.Name == b.Name && a.Transform.Equals(b.Transform)
-}
-
-var notAvro = regexp.MustCompile(`^[0-9]|[^A-Za-z0-9_]`)
-
-// partitionName returns a name that Avro allows, and that is not another column's.
-func partitionName(s row.Schema) string {
-	wanted := s.PartitionColumn()
-	name := notAvro.ReplaceAllString(wanted.Name, "_")
-	for slices.ContainsFunc(s.Columns, func(c row.Column) bool { return c.Name == name && c.ID != wanted.ID }) {
-		name += "_"
-	}
-	return name
-}
 
 // partitionValue turns a table.File's Partition into what Iceberg's transform gives for its rows.
 func partitionValue(s row.Schema, value []byte) any {

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	// maxEntries bounds the work of taking one file out of a manifest.
-	maxEntries = 256
+	// maxEntries bounds the work and the memory of taking one file out of a manifest.
+	// An entry has metrics for each column, so a wide table's hold fewer: maxMetrics in all.
+	maxEntries, maxMetrics = 256, 256 * 50
 	// A manifest with no more than fewEntries is merged into any new one.
 	fewEntries = 4
 	// generationKey is the property of a snapshot that names its generation, and marks it as Freshet's.
@@ -49,7 +50,8 @@ type difference struct {
 func (k *keeper) newRevision(g *table.Generation, next *Metadata) *revision {
 	r := &revision{keeper: k, generation: g, schema: g.Schema(), next: next, id: 1 + rand.Int64N(math.MaxInt64), sequence: next.LastSequence + 1}
 	next.useSchema(r.schema)
-	next.useSpec(r.schema)
+	_, rest := k.Catalog.(*REST)
+	next.useSpec(r.schema, rest)
 	r.spec = *next.spec(next.SpecID)
 	return r
 }
@@ -136,13 +138,13 @@ func (d *difference) none() bool { return len(d.added) == 0 && d.removed == 0 }
 // merge also opens the manifests that are no larger than what is written
 // anyway. Sizes then double from one to the next, so there are few manifests,
 // and an entry is rewritten only a few times before its manifest is half full.
-func (d *difference) merge() {
+func (d *difference) merge(capacity int) {
 	entries := len(d.added)
 	for _, m := range d.opened {
 		entries += d.staying(m)
 	}
 	slices.SortFunc(d.kept, func(a, b manifest) int { return cmp.Compare(len(a.files), len(b.files)) })
-	for entries > 0 && len(d.kept) > 0 && len(d.kept[0].files) <= min(max(entries, fewEntries), maxEntries/2) {
+	for entries > 0 && len(d.kept) > 0 && len(d.kept[0].files) <= min(max(entries, fewEntries), capacity/2) {
 		entries += len(d.kept[0].files)
 		d.opened, d.kept = append(d.opened, d.kept[0]), d.kept[1:]
 	}
@@ -150,12 +152,16 @@ func (d *difference) merge() {
 
 // rewrite stores the manifests that take the place of the opened ones and name the added files.
 func (r *revision) rewrite(ctx context.Context, d *difference) (written []manifest, err error) {
-	d.merge()
+	capacity := maxEntries
+	if d.content == iceberg.ManifestContentData {
+		capacity = min(max(maxMetrics/len(r.schema.Columns), 2*fewEntries), maxEntries)
+	}
+	d.merge(capacity)
 	var entries []iceberg.ManifestEntry
 	for added, opened := d.added, d.opened; len(added)+len(opened)+len(entries) > 0; {
 		var more []iceberg.ManifestEntry
-		switch n := min(len(entries), maxEntries); {
-		case n == maxEntries || len(added)+len(opened) == 0:
+		switch n := min(len(entries), capacity); {
+		case n == capacity || len(added)+len(opened) == 0:
 			var m manifest
 			m, err = r.writeManifest(ctx, d.content, entries[:n])
 			written, entries = append(written, m), entries[n:]
@@ -163,7 +169,7 @@ func (r *revision) rewrite(ctx context.Context, d *difference) (written []manife
 			more, err = r.readEntries(ctx, opened[0].ManifestFile)
 			more, opened = slices.DeleteFunc(more, func(e iceberg.ManifestEntry) bool { return !d.wanted[r.pathOfEntry(e)] }), opened[1:]
 		default:
-			more, err = r.describeAll(ctx, d.content, added[:min(len(added), maxEntries)])
+			more, err = r.describeAll(ctx, d.content, added[:min(len(added), capacity)])
 			added = added[len(more):]
 		}
 		if err != nil {

@@ -55,9 +55,16 @@ func (m *Metadata) useSchema(s row.Schema) {
 	m.SchemaID, m.Schemas = id, append(m.Schemas, iceberg.NewSchemaWithIdentifiers(id, key, fields...))
 }
 
-// dropUnusedSchemas keeps a table that is often altered from growing.
-func (m *Metadata) dropUnusedSchemas() {
+// dropUnused keeps a table that is often altered from growing. It drops the schemas
+// that no snapshot has, and the specs of columns that no schema then has.
+func (m *Metadata) dropUnused() {
 	m.Schemas = slices.DeleteFunc(m.Schemas, func(schema *iceberg.Schema) bool {
 		return schema.ID != m.SchemaID && !slices.ContainsFunc(m.Snapshots, func(s snapshot) bool { return s.SchemaID == schema.ID })
+	})
+	m.Specs = slices.DeleteFunc(m.Specs, func(spec iceberg.PartitionSpec) bool {
+		return spec.NumFields() > 0 && !slices.ContainsFunc(m.Schemas, func(schema *iceberg.Schema) bool {
+			_, has := schema.FindFieldByID(spec.Field(0).SourceID())
+			return has
+		})
 	})
 }

@@ -165,6 +165,21 @@ func TestManifestsStayFewAndBounded(t *testing.T) {
 	}
 }
 
+func TestAWideTablesManifestsHoldFewerFiles(t *testing.T) {
+	r := newRig(t, inFolders)
+	g := r.next()
+	for id := 10; len(g.Table.Schema.Columns) < maxMetrics/10; id++ {
+		g.Table.Schema.Columns = append(g.Table.Schema.Columns, row.Column{ID: id, Name: fmt.Sprint("c", id), Type: row.Type{Kind: row.Int32}})
+	}
+	for range 10 {
+		g.Files = append(g.Files, r.write(g, g.Schema()))
+	}
+	r.publishWithFile(g)
+	if manifests := r.contents(r.metadata().head()).manifests; len(manifests) != 2 {
+		t.Errorf("11 files are in %d manifests", len(manifests))
+	}
+}
+
 func TestPartitionValues(t *testing.T) {
 	for _, c := range []struct {
 		kind row.Kind
