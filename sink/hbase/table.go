@@ -120,16 +120,16 @@ func (t *Table) explain(err error) error {
 	text, _, _ := strings.Cut(err.Error(), "\n\tat ")
 	cause := fmt.Sprintf("HBase refuses the table %s: %s", t.name, text[strings.LastIndex(text, ":\n")+1:])
 	cause = strings.Join(strings.Fields(cause), " ")
-	for sign, cure := range map[string]string{
-		"AccessDeniedException":       fmt.Sprintf("grant the user %s the rights on it, or set HADOOP_USER_NAME", hadoop.SimpleUser()),
-		"NamespaceNotFoundException":  "make the namespace with create_namespace in HBase's shell",
-		"NoSuchColumnFamilyException": createCure,
-		gohbase.TableNotFound.Error(): createCure,
-		"exceeds limit of":            sizeCure,
-		"Illegal":                     "check --hbase-table and --column-family",
+	for _, known := range []struct{ sign, cure string }{
+		{"AccessDeniedException", fmt.Sprintf("grant the user %s the rights on it, or set HADOOP_USER_NAME", hadoop.SimpleUser())},
+		{"NamespaceNotFoundException", "make the namespace with create_namespace in HBase's shell"},
+		{"NoSuchColumnFamilyException", createCure},
+		{gohbase.TableNotFound.Error(), createCure},
+		{"exceeds limit of", sizeCure},
+		{"Illegal", "check --hbase-table and --column-family"}, // last, as it may come with any other
 	} {
-		if strings.Contains(text, sign) {
-			return fault.New(cause, cure)
+		if strings.Contains(text, known.sign) {
+			return fault.New(cause, known.cure)
 		}
 	}
 	return errors.New(cause)
