@@ -49,7 +49,7 @@ func (c *Cuts) Show(ctx context.Context, cuts []table.Cut, comments *source.Comm
 		return (&Mirror{Owner: c.Owner, Name: c.Name}).replace(ctx, want, found, partitions)
 	}
 	added, reshaped, gone := maps.Clone(partitions), map[string]folder{}, []string{}
-	err = c.Client.eachPartition(ctx, found, func(p *hms.Partition) {
+	err = c.Client.EachPartition(ctx, c.Name, func(p *hms.Partition) {
 		name := p.Values[0]
 		if f, stays := partitions[name]; !stays {
 			gone = append(gone, name)

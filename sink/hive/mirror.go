@@ -103,7 +103,7 @@ func (m *Mirror) replace(ctx context.Context, want, found *hms.Table, partitions
 // switchPartitions changes all rows in one call. Partitions that come are added
 // before it and those that go are dropped after it, and meanwhile they are empty.
 func (m *Mirror) switchPartitions(ctx context.Context, want, found *hms.Table, partitions map[string]folder) error {
-	before, err := m.takeLocations(ctx, found)
+	before, err := m.takeLocations(ctx)
 	if err != nil {
 		return err
 	}
@@ -146,13 +146,13 @@ func (m *Mirror) switchPartitions(ctx context.Context, want, found *hms.Table, p
 }
 
 // takeLocations returns where the partitions point, and forgets it, as a switch that fails leaves it unknown.
-func (m *Mirror) takeLocations(ctx context.Context, t *hms.Table) (map[string]string, error) {
+func (m *Mirror) takeLocations(ctx context.Context) (map[string]string, error) {
 	locations := m.locations
 	if m.locations = nil; locations != nil {
 		return locations, nil
 	}
 	locations = map[string]string{}
-	err := m.Client.eachPartition(ctx, t, func(p *hms.Partition) { locations[p.Values[0]] = p.Sd.Location })
+	err := m.Client.EachPartition(ctx, m.Name, func(p *hms.Partition) { locations[p.Values[0]] = p.Sd.Location })
 	return locations, err
 }
 

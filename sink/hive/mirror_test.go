@@ -186,6 +186,8 @@ func TestPartitionsComeMoveAndGo(t *testing.T) {
 			odd[value] = "gen-1"
 		}
 		r.show(partitioned(region, odd))
+		r.Forget()
+		r.show(partitioned(region, odd)) // which must find each by its name
 		r.expect("empty 10, id bigint, region string")
 		if got := r.partitions("orders"); len(got) != len(odd) || got["eu"] != "gen-1/region=eu" {
 			t.Fatalf("got %q", got)

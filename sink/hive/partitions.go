@@ -10,26 +10,28 @@ import (
 	hms "github.com/beltran/gohive/hive_metastore"
 )
 
-// partitionBatch bounds the calls that need not be a single step.
-const partitionBatch = 500
+// partitionBatch bounds the calls that need not be a single step. It is that of Hive's own client.
+const partitionBatch = 300
 
-func (c *Client) partitionNames(ctx context.Context, t *hms.Table) (names []string, err error) {
+func nameOf(t *hms.Table) Name { return Name{t.DbName, t.TableName} }
+
+func (c *Client) partitionNames(ctx context.Context, table Name) (names []string, err error) {
 	err = c.Do(ctx, func(api *hms.ThriftHiveMetastoreClient) error {
-		names, err = api.GetPartitionNames(ctx, t.DbName, t.TableName, -1)
+		names, err = api.GetPartitionNames(ctx, table.Database, table.Table, -1)
 		return err
 	})
 	return names, err
 }
 
-// eachPartition visits a table's partitions a batch at a time, since each comes with all the columns.
-func (c *Client) eachPartition(ctx context.Context, t *hms.Table, visit func(*hms.Partition)) error {
-	names, err := c.partitionNames(ctx, t)
+// EachPartition visits a table's partitions a batch at a time, since each comes with all the columns. visit must not use c.
+func (c *Client) EachPartition(ctx context.Context, table Name, visit func(*hms.Partition)) error {
+	names, err := c.partitionNames(ctx, table)
 	if err != nil {
 		return err
 	}
 	for batch := range slices.Chunk(names, partitionBatch) {
 		err := c.Do(ctx, func(api *hms.ThriftHiveMetastoreClient) error {
-			list, err := api.GetPartitionsByNames(ctx, t.DbName, t.TableName, batch)
+			list, err := api.GetPartitionsByNames(ctx, table.Database, table.Table, batch)
 			for _, p := range list {
 				visit(p)
 			}
@@ -79,7 +81,7 @@ func (c *Client) alterPartitions(ctx context.Context, t *hms.Table, folders map[
 
 // dropPartitions leaves their files alone.
 func (c *Client) dropPartitions(ctx context.Context, t *hms.Table, values []string) error {
-	for batch := range slices.Chunk(values, partitionBatch/5) { // each name becomes a term of one SQL condition
+	for batch := range slices.Chunk(values, partitionBatch/3) { // each name becomes a term of one SQL condition
 		request := hms.NewDropPartitionsRequest()
 		request.DbName, request.TblName, request.DeleteData, request.NeedResult_ = t.DbName, t.TableName, new(false), false
 		request.Parts = &hms.RequestPartsSpec{}

@@ -47,7 +47,7 @@ type parts struct {
 // writer's partitions by the time that the next added its first.
 func (c *Client) loadParts(ctx context.Context, t *hms.Table) (*parts, error) {
 	loaded, began := &parts{table: t, idle: map[string]time.Time{}}, map[uint64]int32{}
-	err := c.eachPartition(ctx, t, func(p *hms.Partition) {
+	err := c.EachPartition(ctx, nameOf(t), func(p *hms.Partition) {
 		epoch := epochOf(p.Values[0])
 		loaded.idle[p.Values[0]], began[epoch] = time.Time{}, min(cmp.Or(began[epoch], p.CreateTime), p.CreateTime)
 	})
@@ -64,7 +64,7 @@ func (c *Client) loadParts(ctx context.Context, t *hms.Table) (*parts, error) {
 
 // check corrects the list of partitions, after a call whose outcome is unknown or in case someone has dropped one.
 func (p *parts) check(ctx context.Context, c *Client) error {
-	names, err := c.partitionNames(ctx, p.table)
+	names, err := c.partitionNames(ctx, nameOf(p.table))
 	if err != nil {
 		return err
 	}

@@ -26,9 +26,6 @@ const (
 	partitionBatch = 500
 )
 
-// keepStatistics stops the metastore from counting files that are about to change.
-var keepStatistics = &hms.EnvironmentContext{Properties: map[string]string{"DO_NOT_UPDATE_STATS": "true"}}
-
 // A metastore has the calls on one table.
 type metastore struct {
 	*hive.Client
@@ -95,7 +92,7 @@ func (m metastore) defaultLocation(ctx context.Context) (location string, err er
 // Hive 4 turns such a managed table into an external one that is purged; where Hive 3 refuses it, we do the same.
 func (m metastore) create(ctx context.Context, t *hms.Table) error {
 	t.Owner, t.Parameters["transactional"] = m.User(), "false"
-	create := func(api api) error { return api.CreateTableWithEnvironmentContext(ctx, t, keepStatistics) }
+	create := func(api api) error { return api.CreateTableWithEnvironmentContext(ctx, t, hive.KeepStatistics) }
 	err := m.Do(ctx, create)
 	if err != nil && strings.Contains(err.Error(), "strict managed table") {
 		makeExternal(t)
@@ -115,7 +112,7 @@ func (m metastore) drop(ctx context.Context) error {
 
 func (m metastore) alter(ctx context.Context, t *hms.Table) error {
 	return m.Do(ctx, func(api api) error {
-		return api.AlterTableWithEnvironmentContext(ctx, m.name.Database, m.name.Table, t, keepStatistics)
+		return api.AlterTableWithEnvironmentContext(ctx, m.name.Database, m.name.Table, t, hive.KeepStatistics)
 	})
 }
 
@@ -132,17 +129,7 @@ func (m metastore) partition(ctx context.Context, values []string) (p *hms.Parti
 }
 
 func (m metastore) partitions(ctx context.Context) (all []*hms.Partition, err error) {
-	err = m.Do(ctx, func(api api) error {
-		names, err := api.GetPartitionNames(ctx, m.name.Database, m.name.Table, -1)
-		for batch := range slices.Chunk(names, partitionBatch) {
-			found, err := api.GetPartitionsByNames(ctx, m.name.Database, m.name.Table, batch)
-			if err != nil {
-				return err
-			}
-			all = append(all, found...)
-		}
-		return err
-	})
+	err = m.EachPartition(ctx, m.name, func(p *hms.Partition) { all = append(all, p) })
 	return all, err
 }
 
@@ -171,7 +158,7 @@ func (m metastore) dropPartition(ctx context.Context, p *hms.Partition) error {
 
 func (m metastore) alterPartition(ctx context.Context, p *hms.Partition) error {
 	return m.Do(ctx, func(api api) error {
-		return api.AlterPartitionsWithEnvironmentContext(ctx, m.name.Database, m.name.Table, []*hms.Partition{p}, keepStatistics)
+		return api.AlterPartitionsWithEnvironmentContext(ctx, m.name.Database, m.name.Table, []*hms.Partition{p}, hive.KeepStatistics)
 	})
 }
 
