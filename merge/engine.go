@@ -43,6 +43,7 @@ type Engine struct {
 	zipBytes   int64 // of run blocks open in one zip
 	fileWeight func(tableBytes int64) int64
 	workers    *semaphore.Weighted
+	tasks      int // of one merge at once, with those that only wait for the store
 	// Large merges take turns, and small ones have a lane of their own so that
 	// a quiet table stays fresh beside a busy one.
 	large, small *semaphore.Weighted
@@ -65,6 +66,7 @@ func NewEngine(w store.Writer, scratch string, name func() string, memory int64)
 		zipBytes:   memory / 4 / workers,
 		fileWeight: table.FileWeight,
 		workers:    semaphore.NewWeighted(workers),
+		tasks:      2 * int(workers),
 		large:      semaphore.NewWeighted(1),
 		small:      semaphore.NewWeighted(smallMerges),
 	}

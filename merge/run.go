@@ -6,6 +6,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -158,14 +159,21 @@ func (p *pass) groupRuns() [][]*run {
 // parallel runs tasks 0 to n-1 on the engine's workers. It queues for one
 // worker at a time, so that other merges get their turn in between.
 func (p *pass) parallel(ctx context.Context, n int, task func(ctx context.Context, i int) error) error {
+	return p.overlapped(ctx, n, func(ctx context.Context, i int, _ func()) error { return task(ctx, i) })
+}
+
+// overlapped is parallel for tasks that call rest to give their worker back early.
+func (p *pass) overlapped(ctx context.Context, n int, task func(ctx context.Context, i int, rest func()) error) error {
 	tasks, taskCtx := errgroup.WithContext(ctx)
+	tasks.SetLimit(p.tasks)
 	for i := range n {
 		if p.workers.Acquire(taskCtx, 1) != nil {
 			break
 		}
 		tasks.Go(func() error {
-			defer p.workers.Release(1)
-			return task(taskCtx, i)
+			rest := sync.OnceFunc(func() { p.workers.Release(1) })
+			defer rest()
+			return task(taskCtx, i, rest)
 		})
 	}
 	if err := tasks.Wait(); err != nil {

@@ -24,7 +24,7 @@ func (p *pass) zipZones(ctx context.Context) error {
 			parts = append(parts, p.divide(*z)...)
 		}
 	}
-	return p.parallel(ctx, len(parts), func(ctx context.Context, i int) error { return p.zipZone(ctx, parts[i]) })
+	return p.overlapped(ctx, len(parts), func(ctx context.Context, i int, rest func()) error { return p.zipZone(ctx, parts[i], rest) })
 }
 
 // divide cuts a zone to which the runs bring several files' worth of rows, so
@@ -50,7 +50,8 @@ func (p *pass) divide(z zone) []zone {
 	return append(parts, z)
 }
 
-func (p *pass) zipZone(ctx context.Context, z zone) error {
+// zipZone calls rest once its last file only has to reach the store.
+func (p *pass) zipZone(ctx context.Context, z zone, rest func()) error {
 	// A file may grow well past its weight before it is split, or every
 	// rewrite of a full one would leave a sliver.
 	weight := p.layout.weight
@@ -59,6 +60,14 @@ func (p *pass) zipZone(ctx context.Context, z zone) error {
 	}
 	w := table.NewWriter(p.output(p.schema, weight))
 	defer w.Discard()
+	if err := p.zipInto(ctx, z, w); err != nil {
+		return err
+	}
+	rest()
+	return p.close(ctx, w)
+}
+
+func (p *pass) zipInto(ctx context.Context, z zone, w *table.Writer) error {
 	zip := p.newZip(z.keyRange, p.runs, row.BatchBytes, func(c *row.Changes) error {
 		if p.partial && c.Count(row.Unchanged) > 0 {
 			return ErrDiverged
@@ -71,5 +80,5 @@ func (p *pass) zipZone(ctx context.Context, z zone) error {
 	if err := zip.run(ctx); err != nil {
 		return err
 	}
-	return p.close(ctx, w)
+	return w.Flush(ctx)
 }

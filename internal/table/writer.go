@@ -98,7 +98,7 @@ func (w *Writer) write(ctx context.Context, b *row.Batch, partition []byte) erro
 	if w.parquet.Buffered() < w.groupBytes() && w.groupRows < maxGroupRows {
 		return nil
 	}
-	return w.endGroup(ctx)
+	return w.Flush(ctx)
 }
 
 // Copyable reports that a row group of f can stand as it is in a new file, and is large enough to.
@@ -109,7 +109,7 @@ func (w *Writer) Copyable(f File, r *Reader, group int) bool {
 
 // Copy adds a row group of a sorted file without decoding it.
 func (w *Writer) Copy(ctx context.Context, f File, r *Reader, group int) error {
-	if err := w.endGroup(ctx); err != nil {
+	if err := w.Flush(ctx); err != nil {
 		return err
 	}
 	if err := w.open(ctx, f.Partition); err != nil {
@@ -124,7 +124,7 @@ func (w *Writer) Copy(ctx context.Context, f File, r *Reader, group int) error {
 	if err := w.parquet.CopyGroup(r.File, group); err != nil {
 		return err
 	}
-	return w.endGroup(ctx)
+	return w.Flush(ctx)
 }
 
 // Close returns the files, in the order of their rows. There are none if there were no rows.
@@ -211,7 +211,8 @@ func (w *Writer) note(p Page) {
 	w.file.Rows += int64(p.Rows)
 }
 
-func (w *Writer) endGroup(ctx context.Context) error {
+// Flush ends the open row group, which frees its memory.
+func (w *Writer) Flush(ctx context.Context) error {
 	if w.groupRows == 0 {
 		return nil
 	}
