@@ -3,14 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
-
-	"freshet/test/servers"
 )
 
 const (
@@ -22,16 +19,7 @@ func init() { suites["export"] = runExports }
 
 // runExports times one text file into an empty table with a primary key.
 func runExports(ctx context.Context) error {
-	kinds, err := servers.ParseKinds(*databases)
-	if err != nil {
-		return err
-	}
-	var failures []error
-	for _, kind := range kinds {
-		t := &trial{kind: kind, shape: shapes[0], rows: cmp.Or(*rowCount, exportRows)}
-		failures = append(failures, t.withServer(ctx, t.export))
-	}
-	return errors.Join(failures...)
+	return work((*trial).export).on(ctx, kinds, shapes[0].sized(exportRows))
 }
 
 func (t *trial) export(ctx context.Context) error {

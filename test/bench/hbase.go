@@ -22,24 +22,12 @@ const (
 )
 
 func runHBase(ctx context.Context) error {
-	kinds, err := servers.ParseKinds(*databases)
+	h, err := servers.LaunchHBase("-XX:TieredStopAtLevel=4")
 	if err != nil {
 		return err
 	}
-	s := shapes[0]
-	s.rows = hbaseRows
-	t, err := newTrial(kinds[0], s)
-	if err != nil {
-		return err
-	}
-	return t.withServer(ctx, func(ctx context.Context) error {
-		h, err := servers.LaunchHBase("-XX:TieredStopAtLevel=4")
-		if err != nil {
-			return err
-		}
-		defer h.Close()
-		return t.intoHBase(ctx, h)
-	})
+	defer h.Close()
+	return work(func(t *trial, ctx context.Context) error { return t.intoHBase(ctx, h) }).on(ctx, kinds[:1], shapes[0].sized(hbaseRows))
 }
 
 func (t *trial) intoHBase(ctx context.Context, h *servers.HBase) error {

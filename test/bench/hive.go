@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -29,10 +28,6 @@ type warehouse struct {
 }
 
 func runHive(ctx context.Context) error {
-	kinds, err := servers.ParseKinds(*databases)
-	if err != nil {
-		return err
-	}
 	cluster, err := servers.LaunchHDFS()
 	if err != nil {
 		return err
@@ -48,18 +43,10 @@ func runHive(ctx context.Context) error {
 		return err
 	}
 	defer w.metastore.Close()
-	for _, kind := range kinds {
-		if w.trial, err = newTrial(kind, shapes[0]); err != nil {
-			return err
-		}
-		err := w.withChanger(ctx, "Hive on HDFS", func(ctx context.Context, c *changer) error {
-			return errors.Join(w.liveLag(ctx, c), w.onePartition(ctx))
-		})
-		if err != nil {
-			return fmt.Errorf("%s: %w", w.name(), err)
-		}
-	}
-	return nil
+	return changing("Hive on HDFS", func(ctx context.Context, c *changer) error {
+		w.trial = c.trial
+		return errors.Join(w.liveLag(ctx, c), w.onePartition(ctx))
+	}).on(ctx, kinds, shapes[0])
 }
 
 // mirror names a target, and its database in Hive.

@@ -17,33 +17,16 @@ import (
 
 var icebergSeconds = flag.Int("iceberg-seconds", 30, "how long the iceberg suite keeps up its stream of changes")
 
-func init() { suites["iceberg"], suites["iceberg-scale"] = runIceberg, icebergAtScale }
-
-// runIceberg compares Iceberg with plain Parquet on each server.
-func runIceberg(ctx context.Context) error {
-	trials, err := plan()
-	if err != nil {
-		return err
-	}
-	if *icebergSeconds < 1 {
-		return errors.New("-iceberg-seconds must be positive")
-	}
-	var failures []error
-	for _, t := range trials {
-		failures = append(failures, t.withChanger(ctx, "Iceberg", t.icebergBesideParquet))
-	}
-	return errors.Join(failures...)
+func init() {
+	suites["iceberg"], suites["iceberg-scale"] = onChosen(changing("Iceberg", icebergBesideParquet)), icebergAtScale
 }
 
-// withChanger is withServer for work that changes the table, under a heading.
-func (t *trial) withChanger(ctx context.Context, title string, work func(context.Context, *changer) error) error {
-	return t.withServer(ctx, func(ctx context.Context) error {
+// changing returns work that changes the table, under a heading.
+func changing(title string, change func(context.Context, *changer) error) work {
+	return func(t *trial, ctx context.Context) error {
 		fmt.Printf("\n## %s: %s, %s table of %s rows\n", title, t.kind, t.shape.name, humanize.Comma(int64(t.rows)))
-		if err := work(ctx, &changer{trial: t, oldRows: newScatter(t.rows), lastID: t.rows}); err != nil {
-			return fmt.Errorf("%s: %w", t.name(), err)
-		}
-		return nil
-	})
+		return change(ctx, &changer{trial: t, oldRows: newScatter(t.rows), lastID: t.rows})
+	}
 }
 
 func (t *trial) runArgs(format string, more ...string) []string {
@@ -56,11 +39,12 @@ func (t *trial) mirrorOnce(ctx context.Context, format string) (result, error) {
 
 func (t *trial) icebergTable() string { return t.path("iceberg", t.db.Namespace, table) }
 
-func (t *trial) icebergBesideParquet(ctx context.Context, c *changer) error {
-	both := func(work string) error {
+func icebergBesideParquet(ctx context.Context, c *changer) error {
+	t := c.trial
+	both := func(what string) error {
 		plain := t.once("Freshet, plain Parquet", func() (result, error) { return t.mirrorOnce(ctx, "parquet") })
 		iceberg := t.once("Freshet, Iceberg", func() (result, error) { return t.mirrorOnce(ctx, "iceberg") })
-		report(work, iceberg, []result{plain})
+		report(what, iceberg, []result{plain})
 		return errors.Join(plain.err, iceberg.err)
 	}
 	// Unmeasured, so that the first format does not pay for filling the server's cache.
@@ -102,33 +86,29 @@ func (t *trial) icebergScript(ctx context.Context, args ...string) (string, erro
 
 // icebergAtScale compares small changes at two sizes, on the first server.
 func icebergAtScale(ctx context.Context) error {
-	trials, err := plan()
+	keyed, err := parseShapes("main,uuid")
 	if err != nil {
 		return err
 	}
-	like := trials[0]
-	chosen, err := parseShapes("main,uuid")
-	for _, s := range chosen {
-		for _, rows := range []int{like.rows, 10 * like.rows} {
-			if t := (&trial{kind: like.kind, shape: s, rows: rows}); err == nil {
-				err = t.withChanger(ctx, "Iceberg, small changes", t.icebergSmallChanges)
-			}
-		}
+	var sizes []shape
+	for _, s := range keyed {
+		rows := cmp.Or(*rowCount, s.rows)
+		sizes = append(sizes, s.exactly(rows), s.exactly(10*rows))
 	}
-	return err
+	return changing("Iceberg, small changes", icebergSmallChanges).on(ctx, kinds[:1], sizes...)
 }
 
 // icebergSmallChanges reports the median of several runs, so a first one that sorts the copy does not count.
-func (t *trial) icebergSmallChanges(ctx context.Context, c *changer) error {
+func icebergSmallChanges(ctx context.Context, c *changer) error {
 	const rounds = 9
-	if _, err := t.mirrorOnce(ctx, "iceberg"); err != nil {
+	if _, err := c.mirrorOnce(ctx, "iceberg"); err != nil {
 		return err
 	}
 	results := make([]result, rounds)
 	for i := range results {
 		_, err := c.commitAll(ctx, 1, 0)
 		if err == nil {
-			results[i], err = t.mirrorOnce(ctx, "iceberg")
+			results[i], err = c.mirrorOnce(ctx, "iceberg")
 		}
 		if err != nil {
 			return err

@@ -18,17 +18,7 @@ import (
 	"freshet/test/servers"
 )
 
-func init() { suites["jdbc"] = runJDBC }
-
-func runJDBC(ctx context.Context) error {
-	trials, err := plan()
-	for _, t := range trials {
-		if failure := t.withServer(ctx, t.jdbcImport); failure != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", t.name(), failure))
-		}
-	}
-	return err
-}
+func init() { suites["jdbc"] = onChosen((*trial).jdbcImport) }
 
 // jdbcImport sends the server's URL through its driver, as another vendor's would go, on the Java that Sqoop runs on.
 func (t *trial) jdbcImport(ctx context.Context) error {

@@ -28,22 +28,7 @@ const (
 
 var kafkaSeconds = flag.Int("kafka-seconds", 20, "how long the kafka suite keeps up its stream of changes")
 
-func init() { suites["kafka"] = runKafka }
-
-func runKafka(ctx context.Context) error {
-	trials, err := plan()
-	if err != nil {
-		return err
-	}
-	if *kafkaSeconds < 1 {
-		return errors.New("-kafka-seconds must be positive")
-	}
-	var failures []error
-	for _, t := range trials {
-		failures = append(failures, t.withChanger(ctx, "Kafka", feedKafka))
-	}
-	return errors.Join(failures...)
-}
+func init() { suites["kafka"] = onChosen(changing("Kafka", feedKafka)) }
 
 // A feeding is a trial with a broker, and a consumer of the table's topic.
 type feeding struct {

@@ -83,7 +83,7 @@ func (t *trial) load(ctx context.Context) error {
 
 // generate writes the rows numbered first to last as TSV, for any user to read.
 func (t *trial) generate(ctx context.Context, first, last int, file string) error {
-	if _, err := t.python(ctx, "python", "generate.py", t.shape.query(first, last), file); err != nil {
+	if _, err := t.python(ctx, "python", "generate.py", t.shape.query(t.kind, first, last), file); err != nil {
 		return err
 	}
 	return os.Chmod(file, 0o644)

@@ -54,18 +54,27 @@ func main() {
 }
 
 // suites are the sets of measurements. Each is added by the file that holds it.
-var suites = map[string]func(context.Context) error{"mirror": runTrials}
+var suites = map[string]func(context.Context) error{"mirror": onChosen((*trial).run)}
+
+// The values of -databases and -shapes.
+var (
+	kinds  []servers.Kind
+	chosen []shape
+)
 
 func run(ctx context.Context) error {
 	names := slices.Sorted(maps.Keys(suites))
 	if *suiteList != "" {
-		chosen := strings.Split(*suiteList, ",")
-		if slices.ContainsFunc(chosen, func(name string) bool { return suites[name] == nil }) {
+		asked := strings.Split(*suiteList, ",")
+		if slices.ContainsFunc(asked, func(name string) bool { return suites[name] == nil }) {
 			return fmt.Errorf("-suites takes some of %s", strings.Join(names, ","))
 		}
-		names = chosen
+		names = asked
 	} else {
 		names = slices.DeleteFunc(names, func(name string) bool { return name == "steady" }) // it takes half an hour
+	}
+	if err := checkFlags(); err != nil {
+		return err
 	}
 	var failures []error
 	for _, name := range names {
@@ -74,48 +83,44 @@ func run(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
-func runTrials(ctx context.Context) error {
-	trials, err := plan()
-	if err != nil {
+// checkFlags shows a mistake before any work is done.
+func checkFlags() (err error) {
+	if *runs < 1 || *readers < 1 || *rowCount < 0 || *kafkaSeconds < 1 || *icebergSeconds < 1 {
+		return errors.New("-runs, -readers, -rows and any seconds must be positive")
+	}
+	if _, err := os.Stat(*freshetPath); err != nil {
+		return fmt.Errorf("%w: run make build", err)
+	}
+	if kinds, err = servers.ParseKinds(*databases); err != nil {
 		return err
 	}
+	chosen, err = parseShapes(*shapeList)
+	return err
+}
+
+// work is what a suite does with a loaded server.
+type work func(*trial, context.Context) error
+
+// onChosen returns a suite that does its work for each server and shape that the flags choose.
+func onChosen(w work) func(context.Context) error {
+	return func(ctx context.Context) error { return w.on(ctx, kinds, chosen...) }
+}
+
+// on does the work for each shape on each kind of server. One failure does not cost the others their figures.
+func (w work) on(ctx context.Context, kinds []servers.Kind, shapes ...shape) error {
 	var failures []error
-	for _, t := range trials {
-		if err := t.withServer(ctx, t.run); err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", t.name(), err))
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
+	for _, s := range shapes {
+		for _, kind := range kinds {
+			t, err := newTrial(kind, s)
+			if err == nil {
+				err = t.withServer(ctx, w)
+			}
+			if ctx.Err() != nil {
+				return ctx.Err()
+			} else if err != nil {
+				failures = append(failures, fmt.Errorf("%s, %s table: %w", kind, s.name, err))
+			}
 		}
 	}
 	return errors.Join(failures...)
-}
-
-// plan turns the flags into trials, so that a mistake shows before any work is done.
-func plan() ([]*trial, error) {
-	if *runs < 1 || *readers < 1 || *rowCount < 0 {
-		return nil, errors.New("-runs, -readers and -rows must be positive")
-	}
-	if _, err := os.Stat(*freshetPath); err != nil {
-		return nil, fmt.Errorf("%w: run make build", err)
-	}
-	kinds, err := servers.ParseKinds(*databases)
-	if err != nil {
-		return nil, err
-	}
-	chosen, err := parseShapes(*shapeList)
-	if err != nil {
-		return nil, err
-	}
-	var trials []*trial
-	for _, shape := range chosen {
-		for _, kind := range kinds {
-			t, err := newTrial(kind, shape)
-			if err != nil {
-				return nil, err
-			}
-			trials = append(trials, t)
-		}
-	}
-	return trials, nil
 }

@@ -18,7 +18,8 @@ const table = "li"
 // part_id, which the backlog's updates change.
 type shape struct {
 	name    string
-	rows    int // unless -rows is given
+	rows    int
+	fixed   bool // -rows does not change them
 	columns []column
 	keyless bool // id has a plain index instead of a primary key
 	// literal spells the id of row i in SQL, where that is not i.
@@ -89,6 +90,18 @@ var shapes = []shape{
 	{name: "one-transaction", rows: 4_000_000, columns: mainColumns, backlog: (*trial).writeOneTransaction},
 }
 
+// sized returns the shape with so many rows, unless -rows is given.
+func (s shape) sized(rows int) shape {
+	s.rows = rows
+	return s
+}
+
+// exactly returns the shape with so many rows, whatever -rows says.
+func (s shape) exactly(rows int) shape {
+	s.rows, s.fixed = rows, true
+	return s
+}
+
 func keyedBy(name string, key column, literal func(int) string) shape {
 	return shape{name: name, rows: 4_000_000, columns: slices.Concat([]column{key}, mainColumns[1:]), literal: literal}
 }
@@ -151,12 +164,12 @@ func (s shape) definitions() string {
 	return s.join(func(c column) string { return c.name + " " + c.sqlType })
 }
 
-// query generates the rows numbered first to last. The first load comes in the
-// order of its ids, which InnoDB takes fastest.
-func (s shape) query(first, last int) string {
+// query generates the rows numbered first to last. For InnoDB, which keeps them by id anyway, the first load
+// comes in that order. A heap keeps them as they come, so that random keys are copied out of order.
+func (s shape) query(kind servers.Kind, first, last int) string {
 	values := s.join(func(c column) string { return fmt.Sprintf("(%s)::%s AS %s", c.value, c.sqlType, c.name) })
 	query := fmt.Sprintf("SELECT %s FROM range(%d, %d) t(i)", values, first, last+1)
-	if s.hasRandomKey() && first == 1 {
+	if s.hasRandomKey() && first == 1 && !kind.IsPostgres() {
 		query += " ORDER BY lower(id::text)"
 	}
 	return query

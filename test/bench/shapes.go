@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"freshet/test/servers"
@@ -16,33 +17,19 @@ const shapeShare = 4
 
 // runShapes compares each shape with the main one, in bytes a second of the rows as text.
 func runShapes(ctx context.Context) error {
-	kinds, err := servers.ParseKinds(*databases)
-	if err != nil {
-		return err
-	}
-	chosen := shapes
+	measured := slices.Clone(shapes)
 	if *shapeList != "main" {
-		if chosen, err = parseShapes(*shapeList); err != nil {
-			return err
-		}
+		measured = slices.Clone(chosen)
+	}
+	for i := range measured {
+		measured[i].rows /= shapeShare
 	}
 	var failures []error
 	for _, kind := range kinds {
 		fmt.Printf("\n## Shapes: %s\n\n", kind)
 		fmt.Println("| shape | MB | bare read: MB/s | copy: MB/s | CPU-s | peak MiB | backlog: MB/s | CPU-s | peak MiB |")
 		fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
-		for _, s := range chosen {
-			s.rows /= shapeShare
-			t, err := newTrial(kind, s)
-			if err == nil {
-				err = t.withServer(ctx, t.measureShape)
-			}
-			if ctx.Err() != nil {
-				return ctx.Err()
-			} else if err != nil {
-				failures = append(failures, fmt.Errorf("%s, %s: %w", kind, s.name, err))
-			}
-		}
+		failures = append(failures, work((*trial).measureShape).on(ctx, []servers.Kind{kind}, measured...))
 	}
 	return errors.Join(failures...)
 }

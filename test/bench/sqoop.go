@@ -21,17 +21,7 @@ import (
 	"freshet/test/servers"
 )
 
-func init() { suites["sqoop"] = runSqoop }
-
-func runSqoop(ctx context.Context) error {
-	trials, err := plan()
-	for _, t := range trials {
-		if failure := t.withServer(ctx, t.imports); failure != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", t.name(), failure))
-		}
-	}
-	return err
-}
+func init() { suites["sqoop"] = onChosen((*trial).imports) }
 
 // sqoopLogin returns the flags that reach the trial's database, for Freshet and for Sqoop.
 func (t *trial) sqoopLogin() []string {

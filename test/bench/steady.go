@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"time"
-
-	"freshet/test/servers"
 )
 
 var steadyFor = flag.Duration("steady", 30*time.Minute, "how long the steady suite keeps up its load")
@@ -21,12 +19,7 @@ const steadySteps, steadyRows = 10, 100_000
 
 // runSteady watches for growth under a steady load, on the first server, with a plain mirror and an Iceberg one.
 func runSteady(ctx context.Context) error {
-	kinds, err := servers.ParseKinds(*databases)
-	if err != nil {
-		return err
-	}
-	t := &trial{kind: kinds[0], shape: shapes[0], rows: steadyRows}
-	return t.withServer(ctx, t.steady)
+	return work((*trial).steady).on(ctx, kinds[:1], shapes[0].exactly(steadyRows))
 }
 
 func (t *trial) steady(ctx context.Context) (err error) {

@@ -20,10 +20,6 @@ const farAway = 20 * time.Millisecond
 
 // runStores times a first copy and a backlog to each store, a copy over a slow link, and cat.
 func runStores(ctx context.Context) error {
-	trials, err := plan()
-	if err != nil {
-		return err
-	}
 	cluster, err := servers.LaunchHDFS()
 	if err != nil {
 		return err
@@ -34,13 +30,7 @@ func runStores(ctx context.Context) error {
 		return err
 	}
 	defer stop()
-	for _, t := range trials {
-		s := stores{t, cluster.Address, bucket}
-		if err := t.withServer(ctx, s.run); err != nil {
-			return fmt.Errorf("%s: %w", t.name(), err)
-		}
-	}
-	return nil
+	return onChosen(func(t *trial, ctx context.Context) error { return stores{t, cluster.Address, bucket}.run(ctx) })(ctx)
 }
 
 type stores struct {

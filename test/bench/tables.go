@@ -21,17 +21,7 @@ const idleFor, busyFor = 30 * time.Second, 60 * time.Second
 
 // runTables mirrors many small tables: copied, idle, and all busy.
 func runTables(ctx context.Context) error {
-	kinds, err := servers.ParseKinds(*databases)
-	if err != nil {
-		return err
-	}
-	for _, kind := range kinds {
-		t := &trial{kind: kind, shape: shapes[0], rows: 100}
-		if err := t.withServer(ctx, t.manyTables); err != nil {
-			return fmt.Errorf("%s: %w", t.name(), err)
-		}
-	}
-	return nil
+	return work((*trial).manyTables).on(ctx, kinds, shapes[0].exactly(100))
 }
 
 func (t *trial) manyTables(ctx context.Context) error {

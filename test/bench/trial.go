@@ -27,7 +27,10 @@ type trial struct {
 }
 
 func newTrial(kind servers.Kind, s shape) (*trial, error) {
-	t := &trial{kind: kind, shape: s, rows: cmp.Or(*rowCount, s.rows), changes: *changeCount}
+	t := &trial{kind: kind, shape: s, rows: s.rows, changes: *changeCount}
+	if !s.fixed {
+		t.rows = cmp.Or(*rowCount, s.rows)
+	}
 	if t.changes < 0 {
 		t.changes = t.rows / 4 / changesPerTransaction * changesPerTransaction
 	}
@@ -43,8 +46,8 @@ func (t *trial) path(elem ...string) string { return filepath.Join(t.dir, filepa
 
 func (t *trial) logf(format string, args ...any) { log.Printf(t.name()+": "+format, args...) }
 
-// withServer gives a trial its folder and its loaded server for the length of work.
-func (t *trial) withServer(ctx context.Context, work func(context.Context) error) (err error) {
+// withServer gives a trial its folder and its loaded server for the length of some work.
+func (t *trial) withServer(ctx context.Context, w work) (err error) {
 	if t.dir, err = os.MkdirTemp("", "freshet-bench-"); err != nil {
 		return err
 	}
@@ -65,7 +68,7 @@ func (t *trial) withServer(ctx context.Context, work func(context.Context) error
 		return err
 	}
 	defer t.db.Close()
-	return work(ctx)
+	return w(t, ctx)
 }
 
 func (t *trial) run(ctx context.Context) error {
