@@ -2,6 +2,7 @@ package merge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"path"
@@ -47,8 +48,18 @@ func (r *run) scan(b *segment.Block, wanted func(table.Bounds) bool, visit func(
 	return nil
 }
 
+// copyTo reads each block while the one before is written.
 func (r *run) copyTo(s *spiller) error {
-	return r.scan(segment.NewBlock(s.schema.Columns), func(table.Bounds) bool { return true }, s.write)
+	var writing errgroup.Group
+	blocks := [2]*segment.Block{segment.NewBlock(s.schema.Columns), segment.NewBlock(s.schema.Columns)}
+	for i := range r.blocks {
+		b := blocks[i%2]
+		if err := cmp.Or(r.read(i, b), writing.Wait()); err != nil {
+			return err
+		}
+		writing.Go(func() error { return s.write(b.Changes) })
+	}
+	return writing.Wait()
 }
 
 func (r *run) widest() (bytes int64) {

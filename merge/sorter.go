@@ -12,7 +12,7 @@ import (
 const sortOverhead = 48
 
 // sorter cuts a stream of changes into chunks, and hands each on, sorted and
-// collapsed. One chunk is sorted while the next is filled.
+// collapsed. One chunk is handled while the next is filled and sorted.
 type sorter struct {
 	schema   row.Schema
 	rules    rules
@@ -51,12 +51,12 @@ func (s *sorter) add(c *row.Changes) error {
 		}
 	}
 	if s.filling != nil && footprint(s.filling)+footprint(c) > s.limit {
+		full := newChunk(s.filling, s.schema, s.rules, false)
 		if err := s.wait(); err != nil {
 			return err
 		}
-		full := s.filling
-		s.filling, s.spare, s.busy = s.spare, full, make(chan error, 1)
-		go func(done chan<- error) { done <- s.handle(newChunk(full, s.schema, s.rules, false)) }(s.busy)
+		s.filling, s.spare, s.busy = s.spare, s.filling, make(chan error, 1)
+		go func(done chan<- error) { done <- s.handle(full) }(s.busy)
 	}
 	if footprint(c) > s.limit { // it holds a huge value, which is better not copied
 		if err := s.wait(); err != nil {

@@ -16,20 +16,28 @@ const (
 	// maxPeek is how much log is asked for at once, which bounds that file.
 	maxPeek = 1 << 30
 	// durableWait is how long to wait for the acknowledgement that lets the next query start further on.
-	durableWait = 5 * time.Second
+	// The stream, which has fresh changes to bring, waits less.
+	durableWait, lastWait = 5 * time.Second, 100 * time.Millisecond
 )
 
 // readBacklog reads by queries while that pays. It leaves the connection idle.
 func (l *log) readBacklog(ctx context.Context, d *decoder) error {
 	for peeked := false; ; peeked = true {
 		end, err := l.server.End(ctx)
-		if err != nil || end < d.position+minBacklog {
+		if err != nil {
 			return err
 		}
+		more, patience := end >= d.position+minBacklog, lastWait
+		if more {
+			patience = durableWait
+		}
 		if peeked {
-			if ok, err := l.confirm(ctx, d.position); !ok {
+			if ok, err := l.confirm(ctx, d.position, patience); !ok {
 				return err
 			}
+		}
+		if !more {
+			return nil
 		}
 		slot, err := l.inspectSlot(ctx, l.slot)
 		end = min(end, d.position+maxPeek)
@@ -46,18 +54,27 @@ func (l *log) readBacklog(ctx context.Context, d *decoder) error {
 	}
 }
 
-// confirm advances the slot to p once that is durable, and returns false if it is not so soon.
-func (l *log) confirm(ctx context.Context, p source.Point) (bool, error) {
-	timeout := time.After(durableWait)
-	for !l.observer && source.Point(l.durable.Load()) < p {
+// confirm advances the slot as far as is durable, and reports whether that was up to p within some time.
+func (l *log) confirm(ctx context.Context, p source.Point, patience time.Duration) (bool, error) {
+	to := p
+	if !l.observer {
+		to = min(p, l.awaitDurable(ctx, p, patience))
+	}
+	// The restart point moves only over log that is confirmed already. A second
+	// advance passes that log several times as fast as the next reader would.
+	advance := advanceSQL(l.slot, to)
+	err := l.conn.Exec(ctx, advance+"; "+advance).Close()
+	return to == p && err == nil, err
+}
+
+func (l *log) awaitDurable(ctx context.Context, p source.Point, patience time.Duration) source.Point {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for source.Point(l.durable.Load()) < p && ctx.Err() == nil {
 		select {
 		case <-l.acknowledged:
-		case <-timeout:
-			return false, nil
 		case <-ctx.Done():
-			return false, context.Cause(ctx)
 		}
 	}
-	err := l.conn.Exec(ctx, advanceSQL(l.slot, p)).Close()
-	return err == nil, err
+	return source.Point(l.durable.Load())
 }

@@ -77,5 +77,5 @@ func copySlotSQL(slot, name string) string {
 // advanceSQL confirms a point while the slot is not being streamed.
 func advanceSQL(slot string, to source.Point) string {
 	return fmt.Sprintf("SELECT pg_replication_slot_advance(slot_name, '%s') FROM pg_replication_slots "+
-		"WHERE slot_name = %s AND confirmed_flush_lsn < '%[1]s'", postgres.LSN(to), postgres.Literal(slot))
+		"WHERE slot_name = %s AND confirmed_flush_lsn <= '%[1]s'", postgres.LSN(to), postgres.Literal(slot))
 }
