@@ -25,8 +25,9 @@ sample:
 	FRESHET_SERVERS=mysql-8.4 go test ./test/e2e -count=1 -run TestMakeSample -sample $(RELEASE)
 	FRESHET_SERVERS=mysql-8.4 go test ./test/e2e -count=1 -run TestReleasesStillOpen
 
+# A cached result says nothing about today's servers.
 test:
-	go test -timeout 45m ./...
+	go test -count=1 -timeout 45m ./...
 
 lint: lint-go lint-python lint-java lint-shell lint-compose
 
