@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"freshet/internal/fault"
 	"freshet/internal/row"
 	"freshet/internal/store"
 	"freshet/internal/table"
@@ -19,6 +20,11 @@ const (
 	historiesDir = store.StateDir + "/histories"
 )
 
+type storedAnchor struct {
+	Format int     `json:"format"`
+	Anchor *anchor `json:"anchor"`
+}
+
 // storeAnchor returns the new path under which it stores a.
 func (f *Feed) storeAnchor(ctx context.Context, dir string, a *anchor) (string, error) {
 	file := path.Join(dir, f.Stamp("anchor"))
@@ -27,7 +33,7 @@ func (f *Feed) storeAnchor(ctx context.Context, dir string, a *anchor) (string, 
 		return file, err
 	}
 	defer draft.Discard()
-	if err := json.NewEncoder(draft).Encode(a); err != nil {
+	if err := json.NewEncoder(draft).Encode(storedAnchor{feedFormat, a}); err != nil {
 		return file, err
 	}
 	return file, draft.Commit(ctx, file)
@@ -44,7 +50,12 @@ func (f *Feed) loadAnchors(ctx context.Context, dir string) (map[string]*anchor,
 			return nil, err
 		}
 		a := &anchor{release: func() {}}
-		if json.Unmarshal(data, a) != nil || a.Rows == nil || f.boardOf(a.Rows.Table.Name) == nil {
+		stored := storedAnchor{feedFormat, a}
+		err = json.Unmarshal(data, &stored)
+		if stored.Format != feedFormat {
+			return nil, fault.Format(f.Store.URL(file), stored.Format)
+		}
+		if err != nil || a.Rows == nil || f.boardOf(a.Rows.Table.Name) == nil {
 			a.Rows = nil
 		} else {
 			a.release, a.storedNext = f.boardOf(a.Rows.Table.Name).Pin(a.Rows.Published), a.Next

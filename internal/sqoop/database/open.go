@@ -22,7 +22,8 @@ func Native(c line.Connection) (product Product, address, password string, err e
 	if err != nil || l.product == "" {
 		return "", "", "", err
 	}
-	if l.product == MySQL { // whose addresses have one host
+	// MySQL's addresses have one host, and no URL can list several with an IPv6 address among them.
+	if l.product == MySQL || strings.Contains(strings.Join(l.hosts, ""), "[") {
 		l.hosts = l.hosts[:1]
 	}
 	return l.product, l.address(l.hosts...), l.password, nil
