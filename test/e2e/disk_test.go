@@ -66,8 +66,12 @@ func onHDFS(t testing.TB) location {
 	return location{hdfsDisk{client}, address, parsed.Path}
 }
 
+// pointer reads again if the datanode refuses, as it does when the file is replaced between two of the library's calls.
 func (d hdfsDisk) pointer(path string) (string, error) {
 	line, err := d.ReadFile(path)
+	for tries := 0; err != nil && !os.IsNotExist(err) && tries < 3; tries++ {
+		line, err = d.ReadFile(path)
+	}
 	return strings.TrimSuffix(string(line), "\n"), err
 }
 
