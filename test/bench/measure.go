@@ -41,9 +41,13 @@ func measure(cmd *exec.Cmd) (result, error) {
 	return result{
 		wall:    time.Since(start),
 		cpu:     cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(),
-		peak:    cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10,
+		peak:    peakOf(cmd),
 		printed: strings.TrimSpace(stdout.String()),
 	}, nil
+}
+
+func peakOf(ended *exec.Cmd) int64 {
+	return ended.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
 }
 
 // python measures one of the scripts, in an environment that install.sh knows.

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
 // A writer is a running freshet, which is watched through its metrics.
@@ -68,5 +67,5 @@ func (w *writer) stop() (int64, error) {
 	if err := w.cmd.Wait(); err != nil {
 		return 0, err
 	}
-	return w.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10, nil
+	return peakOf(w.cmd), nil
 }

@@ -1,4 +1,4 @@
-"""check.py COLUMNS EXPORT FOLDER: compares a folder of Parquet with the source's TSV export, value by value.
+"""check.py COLUMNS EXPORT FOLDER: compares a folder of Parquet with the source's TSV export, by a sum of the rows' hashes.
 
 Prints the count of rows if they are equal, and fails with a sample if they are not.
 """
@@ -11,20 +11,22 @@ import duckdb
 def main(columns: str, export: str, folder: str) -> None:
     db = duckdb.connect(config={"autoinstall_known_extensions": False, "preserve_insertion_order": False})
     db.execute("SET enable_progress_bar = false; SET memory_limit = '6GB'")
-    db.execute(f"CREATE TABLE source ({columns})")
-    options = r"DELIMITER '\t', QUOTE '', HEADER false, NULLSTR '\N', AUTO_DETECT false"
-    db.execute(f"COPY source FROM '{export}' ({options})")
-    source, mirror = db.table("source"), db.read_parquet(f"{folder}/*.parquet")
-    mirror.create_view("mirror")
+    db.execute(f"CREATE TABLE declared ({columns})")
+    declared, mirror = db.table("declared"), db.read_parquet(f"{folder}/*.parquet")
+    types = {name: str(kind) for name, kind in zip(declared.columns, declared.types, strict=True)}
+    types |= {name: "VARCHAR" for name, kind in types.items() if kind in ("UUID", "JSON")}
+    found = {name: str(kind) for name, kind in zip(mirror.columns, mirror.types, strict=True)}
+    if list(found.items()) != list(types.items()):
+        sys.exit(f"the mirror has the columns {found}, the source {types}")
 
-    if mirror.columns != source.columns:
-        sys.exit(f"the mirror has the columns {mirror.columns}, the source {source.columns}")
-    if len(mirror) != len(source):
-        sys.exit(f"the mirror has {len(mirror)} rows, the source {len(source)}")
-    # With equal counts, one direction is enough.
-    if missing := db.sql("FROM source EXCEPT ALL FROM mirror LIMIT 3").fetchall():
-        sys.exit(f"the mirror lacks rows such as {missing}")
-    print(len(source))
+    options = r"delim = '\t', quote = '', header = false, nullstr = '\N', auto_detect = false"
+    source = db.sql(f"FROM read_csv('{export}', columns = {types}, {options})")
+    summary = f"count(*), sum(hash({', '.join(types)}))"
+    want, got = source.aggregate(summary).fetchall()[0], mirror.aggregate(summary).fetchall()[0]
+    if got != want:
+        missing = source.except_(mirror).limit(3).fetchall()
+        sys.exit(f"the mirror has {got[0]} rows and the source {want[0]}; among those that it lacks are {missing}")
+    print(want[0])
 
 
 if __name__ == "__main__":
