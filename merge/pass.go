@@ -111,7 +111,7 @@ func (p *pass) addRun(ctx context.Context, c *chunk, runs *[]*run) error {
 	if p.layout != nil {
 		p.layout.touch(c)
 	}
-	r := c.run(p.blockBytes)
+	r := c.run(p.chunkBlockBytes())
 	if !c.last {
 		var err error
 		if r, err = p.spill(ctx, r.copyTo); err != nil {
@@ -120,6 +120,16 @@ func (p *pass) addRun(ctx context.Context, c *chunk, runs *[]*run) error {
 	}
 	*runs = append(*runs, r)
 	return nil
+}
+
+// chunkBlockBytes is smaller for a job of many runs. One zip can then hold a block
+// of each, and each zone reads little of them beyond its own keys.
+func (p *pass) chunkBlockBytes() int {
+	const finer, leastPerColumn = 8, 512
+	if runs := p.Bytes / int64(p.chunkBytes); 2*runs*int64(p.blockBytes) < p.zipBytes {
+		return p.blockBytes
+	}
+	return min(max(p.blockBytes/finer, leastPerColumn*len(p.schema.Columns)), p.blockBytes)
 }
 
 // close adds a writer's files to the result.

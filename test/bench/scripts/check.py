@@ -1,4 +1,4 @@
-"""check.py COLUMNS EXPORT FOLDER: compares a folder of Parquet with the source's TSV export, by a sum of the rows' hashes.
+"""check.py COLUMNS EXPORT FOLDER: compares a folder of Parquet with the source's TSV export, by hashes of the rows.
 
 Prints the count of rows if they are equal, and fails with a sample if they are not.
 """
