@@ -17,6 +17,8 @@ type cursor struct {
 	batch   *segment.Block
 	keys    row.Vector
 	at, end int
+	// rowBytes is the mean of the batch.
+	rowBytes int
 }
 
 func (c *cursor) loaded() bool { return c.at < c.end }

@@ -92,6 +92,24 @@ func TestABacklogSortsOnlyTheRowsThatItChanges(t *testing.T) {
 	}
 }
 
+func TestManyRunsMakePagesOfTheUsualSize(t *testing.T) {
+	r, records := newRig(t, keyed), sequence(0, 150_000)
+	r.engine.chunkBytes = 512 << 10
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
+	var batches []*row.Changes
+	for piece := range slices.Chunk(records, 1000) {
+		batches = append(batches, changes(row.Insert, piece...))
+	}
+	_, err := r.merge(keyed, batches...)
+	check(t, err)
+	check(t, r.table.Each(t.Context(), r.store, func(b *row.Batch) error {
+		if b.Size() > 2*row.BatchBytes {
+			t.Errorf("a page has %d bytes", b.Size())
+		}
+		return nil
+	}))
+}
+
 func TestUntouchedRowGroupsSurviveACopy(t *testing.T) {
 	r, records := newRig(t, keyed), sequence(0, 400_000)
 	r.load(records)

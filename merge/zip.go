@@ -23,6 +23,7 @@ type zip struct {
 	tie    tie
 
 	spans []row.Span // rows due in out, which stay in their cursors' batches until one is reloaded
+	due   int        // about how many bytes those are
 	out   *row.Changes
 	size  int
 	write func(*row.Changes) error
@@ -49,6 +50,8 @@ func (z *zip) run(ctx context.Context) error {
 		c := z.cursors[0]
 		var err error
 		switch {
+		case z.due > z.size: // the batches of many runs may last equally long, and would make one huge page
+			err = z.flush(z.size / 2)
 		case z.tie.open && bytes.Compare(c.key, z.tie.key) > 0:
 			err = z.settle()
 		case c.key == nil:
@@ -95,7 +98,7 @@ func (z *zip) stretch(ctx context.Context, c *cursor) error {
 }
 
 func (z *zip) emit(c *cursor, from, to int) error {
-	if z.stored == nil {
+	if z.due += (to - from) * c.rowBytes; z.stored == nil {
 		z.spans = append(z.spans, row.Span{Batch: c.batch.Batch, From: from, To: to})
 		z.out.Ops = append(z.out.Ops, c.batch.Ops[from:to]...)
 		return nil
@@ -121,7 +124,7 @@ func (z *zip) emit(c *cursor, from, to int) error {
 // flush copies the spans into out, and writes that if it has reached size.
 func (z *zip) flush(size int) error {
 	z.out.AppendSpans(z.spans)
-	z.spans = z.spans[:0]
+	z.spans, z.due = z.spans[:0], 0
 	if z.out.Len() == 0 || z.out.Size() < size {
 		return nil
 	}
@@ -149,6 +152,7 @@ func (z *zip) load(ctx context.Context, c *cursor) error {
 	}
 	z.keyer.Keys(&c.keys, c.batch.Batch)
 	c.trim(z.within)
+	c.rowBytes = c.batch.Size() / max(c.batch.Len(), 1)
 	return z.advance(ctx, c.at)
 }
 
