@@ -59,8 +59,10 @@ func (l *log) startSecond(ctx context.Context, from, end source.Point) *pgconn.P
 		return nil
 	}
 	slot := postgres.TemporaryName()
-	_, err = postgres.Row(ctx, conn, fmt.Sprintf("%s WHERE (SELECT count(*) FROM pg_replication_slots) + %d < current_setting('max_replication_slots')::int",
-		copySlotSQL(l.slot, slot), spareSlots), 1)
+	// A copy is no failover slot, and so would not wait for the standbys that we must never be ahead of.
+	_, err = postgres.Row(ctx, conn, fmt.Sprintf(`%s
+		WHERE (SELECT count(*) FROM pg_replication_slots) + %d < current_setting('max_replication_slots')::int
+		  AND coalesce(current_setting('synchronized_standby_slots', true), '') = ''`, copySlotSQL(l.slot, slot), spareSlots), 1)
 	if err == nil {
 		err = ask(ctx, conn, advanceSQL(slot, from)+"; "+l.peekSQL(slot, end))
 	}
